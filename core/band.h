@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cropmap {
+
+struct Band {
+  /// In the form that `band_name` gives; empty if unknown.
+  std::string name;
+  std::optional<double> wavelength_nm = std::nullopt;
+
+  bool operator==(const Band&) const = default;
+};
+
+/// One spelling for each band: "Near-Infrared" becomes "nir". Text that only numbers a band gives an empty name.
+std::string band_name(std::string_view text);
+/// The bands as a message lists them.
+std::string describe(const std::vector<Band>& bands);
+
+/// What a source's numbers measure.
+enum class ValueKind : std::uint8_t { unknown, dn, toa, surface, colour8 };
+
+std::string to_string(ValueKind kind);
+std::optional<ValueKind> parse_value_kind(std::string_view text);
+
+/// The distribution of one band's valid values.
+struct BandStatistics {
+  double mean = 0;
+  double deviation = 1;
+  /// The 2nd and 98th percentiles.
+  double low = 0;
+  double high = 0;
+};
+
+}  // namespace cropmap

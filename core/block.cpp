@@ -1,0 +1,28 @@
+#include "core/block.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace cropmap {
+
+bool Block::any_valid() const { return !valid.empty() && std::memchr(valid.data(), 1, valid.size()) != nullptr; }
+
+std::size_t Block::valid_count() const { return std::accumulate(valid.begin(), valid.end(), std::size_t{0}); }
+
+void Block::paste(const Block& other) {
+  for (int band = 0; band < bands; ++band) {
+    copy_overlap(other.plane(band).data(), other.window, plane(band).data(), window);
+  }
+  copy_overlap(other.valid.data(), other.window, valid.data(), window);
+}
+
+void Block::clear_invalid() {
+  if (valid.empty() || std::memchr(valid.data(), 0, valid.size()) == nullptr) return;
+  const std::span mask(valid);
+  for (int band = 0; band < bands; ++band) {
+    const std::span pixels = plane(band);
+    for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = mask[i] != 0 ? pixels[i] : 0.0F;
+  }
+}
+
+}  // namespace cropmap

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/window.h"
+
+namespace cropmap {
+
+/// One finished window of a map, row-major. Both planes hold kNoClass where the ground was not observed.
+struct ClassBlock {
+  Window window;
+  /// The legend's values.
+  std::vector<std::uint8_t> classes;
+  /// The winning probability, from 0 to 100.
+  std::vector<std::uint8_t> confidence;
+};
+
+}  // namespace cropmap

@@ -1,0 +1,39 @@
+#include "core/source.h"
+
+#include <numeric>
+
+#include "core/progress.h"
+
+namespace cropmap {
+
+Block Source::read(const Window& window) const {
+  const Window inside = window.intersection(grid().window());
+  if (!inside.empty() && inside == window) return read_inside(window);
+  Block block(window, band_count());
+  if (!inside.empty()) block.paste(read_inside(inside));
+  return block;
+}
+
+void visit_scattered(const Window& area, int size, const std::function<bool(const Window&)>& visit) {
+  const int columns = divide_up(area.width, size);
+  const int rows = divide_up(area.height, size);
+  // A step that shares no factor with the count reaches every index once. These two ratios, from the plastic
+  // number, keep successive points far apart in two dimensions.
+  const auto coprime_step = [](int count, double ratio) {
+    auto step = static_cast<std::int64_t>(count * ratio);
+    while (std::gcd(step, std::int64_t{count}) != 1) ++step;
+    return step;
+  };
+  const std::int64_t column_step = coprime_step(columns, 0.7548776662);
+  const std::int64_t row_step = coprime_step(rows, 0.5698402910);
+  const std::int64_t period = std::lcm(std::int64_t{columns}, std::int64_t{rows});
+  for (std::int64_t i = 0; i < std::int64_t{columns} * rows; ++i) {
+    throw_if_stop_requested();
+    // The pair repeats after `period` points; each further round is moved one column along.
+    const auto column = static_cast<int>(((i + (i / period)) % columns * column_step + (columns / 2)) % columns);
+    const auto row = static_cast<int>((i % rows * row_step + (rows / 2)) % rows);
+    if (!visit(area.intersection({area.x + (column * size), area.y + (row * size), size, size}))) return;
+  }
+}
+
+}  // namespace cropmap

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/band.h"
+#include "core/block.h"
+#include "core/grid.h"
+
+namespace cropmap {
+
+struct SourceInfo {
+  /// What messages call this source: its main file.
+  std::string name;
+  Grid grid;
+  std::vector<Band> bands;
+  ValueKind kind = ValueKind::unknown;
+  /// The factor that was applied to the stored numbers.
+  double scale = 1;
+  /// Whether they were integers of 16 bits or fewer.
+  bool stored_as_integers = false;
+  /// When the image was taken, from 1 to 366.
+  std::optional<int> day_of_year;
+  bool simulated = false;
+  /// The preprocessing applied so far, in words.
+  std::vector<std::string> steps;
+  /// Every file that is read, so that none gets overwritten.
+  std::vector<std::filesystem::path> files;
+};
+
+/// An image that can produce any window of itself, from any thread. A pixel's value never depends on the window.
+class Source {
+ public:
+  virtual ~Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  const SourceInfo& info() const { return info_; }
+  const Grid& grid() const { return info_.grid; }
+  int band_count() const { return static_cast<int>(info_.bands.size()); }
+
+  /// Pixels beyond the grid come back invalid.
+  Block read(const Window& window) const;
+
+ protected:
+  explicit Source(SourceInfo info = {}) : info_(std::move(info)) {}
+  /// For constructors.
+  SourceInfo& mutable_info() { return info_; }
+
+ private:
+  /// `window` is not empty and lies within the grid.
+  virtual Block read_inside(const Window& window) const = 0;
+
+  SourceInfo info_;
+};
+
+using SourcePtr = std::shared_ptr<const Source>;
+
+/// Calls `visit` with square patches of `area` until it returns false or none is left. The order is fixed, and any
+/// first few patches are spread over the whole area, so a cheap pass can stop as soon as it has seen enough.
+void visit_scattered(const Window& area, int size, const std::function<bool(const Window&)>& visit);
+
+}  // namespace cropmap

@@ -1,0 +1,53 @@
+#include "core/text.h"
+
+#include <algorithm>
+#include <chrono>
+#include <format>
+#include <ranges>
+#include <sstream>
+
+namespace cropmap {
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(kBlanks) - first + 1));
+}
+
+std::vector<std::string> split_list(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (const auto range : std::views::split(text, separator)) {
+    std::string part = trimmed({range.begin(), range.end()});
+    if (!part.empty()) parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+std::string joined(std::span<const std::string> items, std::string_view separator) {
+  std::string text;
+  for (const std::string& item : items) text.append(&item == items.data() ? "" : separator).append(item);
+  return text;
+}
+
+std::string listed(const std::vector<std::string>& items) {
+  constexpr std::size_t kMostShown = 16;
+  if (items.size() <= kMostShown) return joined(items, ", ");
+  return std::format("{} and {} more", joined(std::span(items).first(kMostShown), ", "), items.size() - kMostShown);
+}
+
+std::optional<int> day_of_year(const std::string& date) {
+  std::chrono::year_month_day day{};
+  if (date.size() != 10 || !(std::istringstream(date) >> std::chrono::parse("%F", day))) return std::nullopt;
+  return static_cast<int>((std::chrono::sys_days(day) - std::chrono::sys_days(day.year() / 1 / 1)).count()) + 1;
+}
+
+}  // namespace cropmap

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "core/block.h"
+#include "tiling/tile_layout.h"
+
+namespace cropmap::tiling {
+
+/// Fades neighbouring tiles into each other with weights that add up to one. It holds only the overlaps that still
+/// wait for a neighbour: one strip across the scene, and one beside the last tile.
+class Blender {
+ public:
+  Blender(const TileLayout& layout, int classes);
+
+  /// Cuts a prediction down to the tile's used window and weights it. Any thread may call this.
+  Block weighted(const Tile& tile, const Block& prediction) const;
+
+  /// Adds the earlier tiles' shares, which completes the tile's finished window. Call it in the layout's order,
+  /// leaving out tiles that have no valid pixel.
+  void complete(const Tile& tile, Block& weighted);
+
+ private:
+  std::vector<float> weights(int start, int used, int finished) const;
+
+  int overlap_;
+  std::vector<float> fade_in_;
+  Block beside_;
+  Block below_;
+};
+
+}  // namespace cropmap::tiling
