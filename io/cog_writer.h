@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/grid.h"
+#include "io/gdal.h"
+
+namespace cropmap::io {
+
+/// Writes one Byte band with nodata 255 as a Cloud-Optimised GeoTIFF. The format puts overviews first, so tiles are
+/// staged in a file beside it. Overviews are made as the tiles arrive, and each tile is staged once, when complete.
+class CogWriter {
+ public:
+  enum class Overviews : std::uint8_t { mode, mean };
+
+  CogWriter(std::filesystem::path path, const Grid& grid, Overviews overviews,
+            std::vector<std::string> creation_overrides);
+
+  /// For palette and metadata, before the first write.
+  GDALDataset& dataset() { return *staged_; }
+
+  /// Every pixel must be written exactly once, in any order.
+  void write(const Window& window, std::span<const std::uint8_t> pixels) { write_to_level(0, window, pixels); }
+  void finish();
+
+ private:
+  struct PartialTile {
+    std::vector<std::uint8_t> pixels;
+    std::size_t filled = 0;
+  };
+  struct Level {
+    GDALRasterBand* band;
+    std::map<std::pair<int, int>, PartialTile> partial;
+  };
+
+  void write_to_level(std::size_t level, const Window& window, std::span<const std::uint8_t> pixels);
+  void add_levels();
+
+  std::filesystem::path path_;
+  Overviews overviews_;
+  std::vector<std::string> creation_overrides_;
+  Dataset staged_;
+  std::vector<Level> levels_;
+};
+
+}  // namespace cropmap::io

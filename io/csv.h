@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cropmap::io {
+
+struct CsvRecord {
+  /// As a spreadsheet numbers it.
+  int row = 0;
+  /// Trimmed, by lower-case column name.
+  std::map<std::string, std::string> cells;
+
+  /// Empty if the table has no such column.
+  std::string operator[](const std::string& column) const;
+};
+
+/// Reads a small UTF-8 table. Its header is the first row that has all the `required` columns, separated by commas,
+/// semicolons or tabs. Rows above it and blank rows are skipped.
+std::vector<CsvRecord> read_csv(const std::string& path, const std::vector<std::string>& required);
+
+/// Writes a table that spreadsheets open with its text intact, and in which they find no formula.
+void write_csv(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace cropmap::io

@@ -1,0 +1,108 @@
+#include "io/gdal.h"
+
+#include <cerrno>
+#include <mutex>
+
+#include "core/error.h"
+
+namespace cropmap::io {
+namespace {
+
+void set_unless_configured(const char* key, const char* value) {
+  if (CPLGetConfigOption(key, nullptr) == nullptr) CPLSetConfigOption(key, value);
+}
+
+void CPL_STDCALL remember_read_failure(CPLErr /*level*/, CPLErrorNum /*number*/, const char* message) {
+  if (std::string_view(message).find("IO error") != std::string_view::npos) {
+    *static_cast<std::string*>(CPLGetErrorHandlerUserData()) = message;
+  }
+}
+
+}  // namespace
+
+void start_gdal() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    CPLSetErrorHandler(CPLQuietErrorHandler);
+    // Enough for a row of tiles of a wide file that is stored in strips. GDAL's default grows with the machine.
+    set_unless_configured("GDAL_CACHEMAX", "512");
+    // Otherwise the missing part of a truncated JPEG reads as grey.
+    set_unless_configured("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
+    GDALAllRegister();
+  });
+}
+
+std::string gdal_message() {
+  const std::string message = CPLGetLastErrorMsg();
+  return message.empty() ? "GDAL gave no reason" : message;
+}
+
+Dataset open_dataset(const std::string& path, unsigned kinds) {
+  start_gdal();
+  CPLErrorReset();
+  // A TIFF that is cut off within its tags opens with no more than a warning, less its georeferencing.
+  std::string read_failure;
+  const CPLErrorHandlerPusher listener(remember_read_failure, &read_failure);
+  Dataset dataset(GDALDataset::Open(path.c_str(), kinds | GDAL_OF_VERBOSE_ERROR));
+  if (dataset && (kinds & GDAL_OF_RASTER) != 0) dataset->GetSpatialRef();
+  if (!read_failure.empty()) throw InputError("{} is truncated or damaged: {}", path, read_failure);
+  if (dataset) return dataset;
+
+  const std::string reason = gdal_message();
+  VSIStatBufL status;
+  if (VSIStatL(path.c_str(), &status) != 0) throw InputError("{} does not exist.", path);
+  if (VSI_ISDIR(status.st_mode)) throw InputError("{} is a folder. Name the file in it to use.", path);
+  const char* wanted = (kinds & GDAL_OF_VECTOR) != 0 ? "a raster or vector file" : "a raster";
+  throw InputError("{} is not {}, or is truncated or damaged: {}", path, wanted, reason);
+}
+
+CPLStringList creation_options(const std::vector<std::string>& defaults, const std::vector<std::string>& overrides) {
+  CPLStringList options(defaults);
+  for (const std::string& option : overrides) {
+    const std::size_t equals = option.find('=');
+    options.SetNameValue(option.substr(0, equals).c_str(), option.substr(equals + 1).c_str());
+  }
+  return options;
+}
+
+void check_creation_options(const char* driver_name, const std::vector<std::string>& options) {
+  if (GDALValidateCreationOptions(&driver(driver_name), CPLStringList(options)) == 0) {
+    throw InputError("--co: {}", gdal_message());
+  }
+}
+
+GDALDriver& driver(const char* name) {
+  start_gdal();
+  GDALDriver* found = GetGDALDriverManager()->GetDriverByName(name);
+  if (found == nullptr) throw Error("This build of GDAL has no {} driver.", name);
+  return *found;
+}
+
+Dataset create_geotiff(const std::filesystem::path& path, const Grid& grid, int bands, GDALDataType type,
+                       const CPLStringList& options) {
+  Dataset dataset(driver("GTiff").Create(path.c_str(), grid.width, grid.height, bands, type, options));
+  check_written(dataset != nullptr, path);
+  if (grid.georeferenced()) dataset->SetGeoTransform(GDALGeoTransform(grid.transform.terms.data()));
+  if (!grid.crs.empty()) dataset->SetProjection(grid.crs.c_str());
+  return dataset;
+}
+
+void check_written(bool succeeded, const std::filesystem::path& path) {
+  if (succeeded) return;
+  const std::string cause = errno == ENOSPC ? "the disk is full" : gdal_message();
+  throw Error("Could not write {}: {}", path.filename(), cause);
+}
+
+void close_written(Dataset& dataset) {
+  const std::string path = dataset->GetDescription();
+  check_written(dataset->Close() == CE_None, path);
+  dataset.reset();
+}
+
+OGRSpatialReference spatial_reference(const std::string& wkt) {
+  OGRSpatialReference reference(wkt.c_str());
+  reference.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+  return reference;
+}
+
+}  // namespace cropmap::io

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "io/gdal.h"
+#include "io/labels.h"
+
+// The two halves of open_labels.
+namespace cropmap::io {
+
+Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress);
+Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const LabelOptions& options,
+                           const Legend& legend, Progress& progress);
+
+/// What a source of label codes on the scene's grid says of itself.
+SourceInfo label_source_info(GDALDataset& dataset, const SourceInfo& scene);
+
+/// Whether coordinates need transforming from the labels' CRS to the scene's. Warns if only one of them has a CRS.
+bool needs_reprojection(const std::string& path, const std::string& crs, const SourceInfo& scene, Progress& progress);
+
+/// The pixels of `grid` that a box in pixel coordinates touches.
+Window touched_pixels(const OGREnvelope& box, const Grid& grid);
+
+}  // namespace cropmap::io

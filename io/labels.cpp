@@ -1,0 +1,54 @@
+#include "io/labels.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "io/ground.h"
+#include "io/label_readers.h"
+
+namespace cropmap::io {
+
+SourceInfo label_source_info(GDALDataset& dataset, const SourceInfo& scene) {
+  SourceInfo info;
+  info.name = dataset.GetDescription();
+  info.grid = scene.grid;
+  info.bands = {{"label"}};
+  for (const char* file : CPLStringList(dataset.GetFileList())) info.files.emplace_back(file);
+  return info;
+}
+
+bool needs_reprojection(const std::string& path, const std::string& crs, const SourceInfo& scene, Progress& progress) {
+  if (crs.empty() == scene.grid.crs.empty()) return !same_crs(crs, scene.grid.crs);
+  progress.warn(std::format("{} has no CRS, so its coordinates are taken to be those of {}.",
+                            crs.empty() ? path : scene.name, crs.empty() ? scene.name : path));
+  return false;
+}
+
+Window touched_pixels(const OGREnvelope& box, const Grid& grid) {
+  if (box.IsInit() == 0) return {};
+  const auto within = [](double position, int length) {
+    return static_cast<int>(std::clamp<double>(position, 0, length));
+  };
+  const int left = within(box.MinX, grid.width);
+  const int top = within(box.MinY, grid.height);
+  return grid.window().intersection(
+      {left, top, within(box.MaxX + 1, grid.width) - left, within(box.MaxY + 1, grid.height) - top});
+}
+
+Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,
+                   Progress& progress) {
+  const Dataset dataset = open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR);
+  Labels labels = dataset->GetRasterCount() > 0 && options.field.empty() && options.layer.empty()
+                      ? read_label_raster(*dataset, scene, progress)
+                      : read_label_polygons(*dataset, scene, options, legend, progress);
+  if (labels.meanings.empty()) {
+    const Point centre = scene.grid.transform({scene.grid.width / 2.0, scene.grid.height / 2.0});
+    throw InputError(
+        "The labels in {} miss the image: none falls on {}, which lies around ({:.8g}, {:.8g}) in {}. Check that both "
+        "cover the same ground and declare the right CRS.",
+        path, scene.name, centre.x, centre.y, crs_name(scene.grid.crs));
+  }
+  return labels;
+}
+
+}  // namespace cropmap::io

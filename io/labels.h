@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/legend.h"
+#include "core/progress.h"
+#include "core/source.h"
+
+namespace cropmap::io {
+
+struct Label {
+  /// As the file has it: a pixel value or an attribute.
+  std::string value;
+  /// What a raster's category names call that value, if anything.
+  std::string name;
+};
+
+/// A label file as seen from a scene's grid.
+struct Labels {
+  /// One band of whole numbers, valid where the ground has a label.
+  SourcePtr codes;
+  /// What each code that occurs stands for.
+  std::map<int, Label> meanings;
+  /// No labelled pixel lies outside.
+  Window bounds;
+};
+
+struct LabelOptions {
+  /// The attribute that holds a polygon's label. If empty, it is the one that the legend or its name points to.
+  std::string field;
+  /// Needed only where a file has several layers of polygons.
+  std::string layer;
+};
+
+/// Opens a label raster or polygons in any CRS. A pixel takes the label under its centre. `legend`, which may be
+/// empty, helps to find the field. Throws an InputError if no label falls on the scene.
+Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,
+                   Progress& progress);
+
+}  // namespace cropmap::io

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/block.h"
+#include "io/gdal.h"
+
+namespace cropmap::io {
+
+/// Reads one file from many threads. A GDAL handle serves one thread at a time and caches blocks for itself alone, so
+/// each vertical lane of the file belongs to one handle: lanes decode in parallel, and no block is decoded twice.
+class RasterReader {
+ public:
+  explicit RasterReader(const std::string& path);
+
+  /// For metadata, while no other thread reads.
+  GDALDataset& dataset() const { return *handles_.front().dataset; }
+
+  /// The stored numbers of the bands, which count from 1. The mask is the file's own if it has one, else all valid.
+  Block read(const Window& window, const std::vector<int>& band_numbers) const;
+
+ private:
+  struct Handle {
+    std::mutex mutex;
+    Dataset dataset;
+  };
+
+  void refuse_if_truncated() const;
+
+  std::string path_;
+  mutable std::vector<Handle> handles_;
+  int lane_width_ = 0;
+  bool has_mask_ = false;
+};
+
+}  // namespace cropmap::io

@@ -1,0 +1,25 @@
+#include "io/text_file.h"
+
+#include <cpl_string.h>
+
+#include <fstream>
+
+#include "core/error.h"
+
+namespace cropmap::io {
+
+std::string read_text_file(const std::string& path) {
+  constexpr std::streamsize kLargestBytes = 1'000'000;
+  if (!std::filesystem::exists(path)) throw InputError("{} does not exist.", path);
+  std::ifstream file(path, std::ios::binary);
+  std::string text(kLargestBytes + 1, '\0');
+  file.read(text.data(), kLargestBytes + 1);
+  if (!file.eof() || file.bad()) throw InputError("{} is not a readable text file of at most 1 MB.", path);
+  text.resize(file.gcount());
+  if (text.find('\0') != std::string::npos || CPLIsUTF8(text.c_str(), -1) == 0) {
+    throw InputError("{} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, as \"CSV UTF-8\".", path);
+  }
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+}  // namespace cropmap::io

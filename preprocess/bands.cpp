@@ -1,0 +1,106 @@
+#include "preprocess/bands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+
+namespace cropmap::preprocess {
+namespace {
+
+class Picked final : public Source {
+ public:
+  Picked(SourcePtr source, std::vector<int> indices)
+      : Source(source->info()), source_(std::move(source)), indices_(std::move(indices)) {
+    mutable_info().bands.clear();
+    for (const int index : indices_) mutable_info().bands.push_back(source_->info().bands.at(index));
+  }
+
+ private:
+  Block read_inside(const Window& window) const override {
+    Block all = source_->read(window);
+    Block block(window, band_count());
+    for (int band = 0; band < block.bands; ++band)
+      std::ranges::copy(all.plane(indices_[band]), block.plane(band).data());
+    block.valid = std::move(all.valid);
+    return block;
+  }
+
+  SourcePtr source_;
+  std::vector<int> indices_;
+};
+
+class Normalised final : public Source {
+ public:
+  Normalised(SourcePtr source, std::vector<BandStatistics> statistics)
+      : Source(source->info()), source_(std::move(source)), statistics_(std::move(statistics)) {}
+
+ private:
+  Block read_inside(const Window& window) const override {
+    Block block = source_->read(window);
+    if (!block.any_valid()) return block;
+    for (int band = 0; band < block.bands; ++band) {
+      const auto mean = static_cast<float>(statistics_[band].mean);
+      const auto factor = static_cast<float>(1 / statistics_[band].deviation);
+      for (float& value : block.plane(band)) value = (value - mean) * factor;
+    }
+    block.clear_invalid();
+    return block;
+  }
+
+  SourcePtr source_;
+  std::vector<BandStatistics> statistics_;
+};
+
+BandStatistics summarise(std::vector<float>& values) {
+  const auto count = static_cast<double>(values.size());
+  const auto percentile = [&](double share) {
+    const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * count);
+    std::ranges::nth_element(values, place);
+    return *place;
+  };
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const float value : values) squares += (value - mean) * (value - mean);
+  // A constant band must still be safe to divide by, in its own units.
+  const double least_deviation = mean == 0 ? 1e-12 : 1e-4 * std::abs(mean);
+  return {mean, std::max(std::sqrt(squares / count), least_deviation), percentile(0.02), percentile(0.98)};
+}
+
+}  // namespace
+
+SourcePtr picked(SourcePtr source, std::vector<int> indices) {
+  if (indices.size() == source->info().bands.size() && std::ranges::is_sorted(indices)) return source;
+  return std::make_shared<Picked>(std::move(source), std::move(indices));
+}
+
+SourcePtr normalised(SourcePtr source, std::vector<BandStatistics> statistics) {
+  return std::make_shared<Normalised>(std::move(source), std::move(statistics));
+}
+
+std::vector<BandStatistics> sample_statistics(const Source& source, std::size_t enough_pixels) {
+  // Many small patches represent a scene best; large ones find the data sooner in one that is mostly empty.
+  const bool huge = source.grid().window().area() > (std::size_t{1} << 26U);
+  const int patch_size = huge ? 256 : 64;
+  const std::size_t step = huge ? 17 : 1;
+  std::vector<std::vector<float>> samples(source.band_count());
+  visit_scattered(source.grid().window(), patch_size, [&](const Window& patch) {
+    const Block block = source.read(patch);
+    if (!block.any_valid()) return true;
+    std::size_t seen = 0;
+    for (std::size_t pixel = 0; pixel < patch.area(); ++pixel) {
+      if (block.valid[pixel] == 0 || seen++ % step != 0) continue;
+      for (int band = 0; band < block.bands; ++band) samples[band].push_back(block.plane(band)[pixel]);
+    }
+    return samples[0].size() < enough_pixels;
+  });
+  if (samples[0].empty()) {
+    throw InputError("{} has no valid pixel: all are nodata, masked or transparent.", source.info().name);
+  }
+  std::vector<BandStatistics> statistics(samples.size());
+  std::ranges::transform(samples, statistics.begin(), summarise);
+  return statistics;
+}
+
+}  // namespace cropmap::preprocess
