@@ -1,0 +1,107 @@
+#include "inference/contract.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+
+namespace cropmap::inference {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename T>
+std::optional<T> unless_null(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<T>());
+}
+
+Contract from_json(const Json& json, const std::string& origin) {
+  const auto require = [&](bool sound, const char* part) {
+    if (!sound) throw InputError("{} is damaged: its contract has an impossible {}.", origin, part);
+  };
+  require(json.at("task") == "segmentation", "task");
+  require(json.at("nodata_fill") == "mean", "nodata fill");
+
+  Contract contract;
+  contract.network = json.at("network").at("name");
+  contract.revision = json.at("network").at("revision");
+  for (const Json& band : json.at("bands")) {
+    contract.bands.push_back({band.at("name"), unless_null<double>(band.at("wavelength_nm"))});
+    contract.statistics.push_back({band.at("mean"), band.at("deviation"), band.at("low"), band.at("high")});
+    require(contract.statistics.back().deviation > 0, "deviation");
+  }
+  require(!contract.bands.empty(), "list of bands");
+  const auto kind = parse_value_kind(json.at("values").get<std::string>());
+  require(kind.has_value(), "kind of values");
+  contract.kind = kind.value_or(ValueKind::unknown);
+  json.at("preparation").get_to(contract.steps);
+  if (const Json& size = json.at("pixel_size_m"); !size.is_null()) {
+    contract.pixel_size = Point{size.at(0), size.at(1)};
+    require(contract.pixel_size->x > 0 && contract.pixel_size->y > 0, "pixel size");
+  }
+  contract.tile_size = json.at("tile");
+  for (const Json& entry : json.at("legend")) {
+    const auto colour = parse_colour(entry.at("color"));
+    require(colour.has_value(), "colour");
+    contract.legend.push_back({entry.at("value"), entry.at("name"), colour.value_or(Colour{}), entry.at("labels")});
+  }
+  validate(contract.legend, origin);
+  contract.day_of_year = unless_null<int>(json.at("day_of_year"));
+  contract.simulated = json.at("simulated");
+  contract.validation_mean_iou = json.at("validation").at("mean_iou");
+  contract.validation_accuracy = json.at("validation").at("overall_accuracy");
+  return contract;
+}
+
+}  // namespace
+
+Json to_json(const Contract& contract) {
+  Json bands = Json::array();
+  for (std::size_t i = 0; i < contract.bands.size(); ++i) {
+    const BandStatistics& statistics = contract.statistics[i];
+    bands.push_back({{"name", contract.bands[i].name},
+                     {"wavelength_nm", or_null(contract.bands[i].wavelength_nm)},
+                     {"mean", statistics.mean},
+                     {"deviation", statistics.deviation},
+                     {"low", statistics.low},
+                     {"high", statistics.high}});
+  }
+  Json legend = Json::array();
+  for (const MapClass& entry : contract.legend) {
+    legend.push_back(
+        {{"value", entry.value}, {"name", entry.name}, {"color", to_hex(entry.colour)}, {"labels", entry.labels}});
+  }
+  return {
+      {"format", Contract::kFormatVersion},
+      {"network", {{"name", contract.network}, {"revision", contract.revision}}},
+      {"task", "segmentation"},
+      {"bands", bands},
+      {"values", to_string(contract.kind)},
+      {"preparation", contract.steps},
+      {"nodata_fill", "mean"},
+      {"pixel_size_m", contract.pixel_size ? Json{contract.pixel_size->x, contract.pixel_size->y} : Json()},
+      {"tile", contract.tile_size},
+      {"legend", legend},
+      {"day_of_year", or_null(contract.day_of_year)},
+      {"simulated", contract.simulated},
+      {"validation", {{"mean_iou", contract.validation_mean_iou}, {"overall_accuracy", contract.validation_accuracy}}}};
+}
+
+Contract parse_contract(const std::string& text, const std::string& origin) {
+  try {
+    const Json json = Json::parse(text);
+    if (const int version = json.at("format"); version != Contract::kFormatVersion) {
+      throw InputError("{} has model format {}, and this cropmap reads format {}. Use a newer cropmap.", origin,
+                       version, Contract::kFormatVersion);
+    }
+    return from_json(json, origin);
+  } catch (const Json::exception& failure) {
+    throw InputError("{} is damaged: its contract cannot be read: {}", origin, failure.what());
+  }
+}
+
+}  // namespace cropmap::inference

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/band.h"
+#include "core/grid.h"
+#include "core/legend.h"
+
+namespace cropmap::inference {
+
+/// What a model was trained on and what it yields. Mapping makes a scene fit this, or refuses the scene.
+struct Contract {
+  static constexpr int kFormatVersion = 1;
+
+  std::string network;
+  int revision = 0;
+  std::vector<Band> bands;
+  /// Of the training data, a band each. Inputs are normalised by them, and invalid pixels filled with the mean.
+  std::vector<BandStatistics> statistics;
+  ValueKind kind = ValueKind::unknown;
+  /// The preprocessing of the training data, in words.
+  std::vector<std::string> steps;
+  std::optional<Point> pixel_size;
+  int tile_size = 0;
+  Legend legend;
+  std::optional<int> day_of_year;
+  bool simulated = false;
+  double validation_mean_iou = 0;
+  double validation_accuracy = 0;
+};
+
+nlohmann::ordered_json to_json(const Contract& contract);
+/// Throws an InputError that names `origin` unless `text` is a sound contract of a known version.
+Contract parse_contract(const std::string& text, const std::string& origin);
+
+}  // namespace cropmap::inference

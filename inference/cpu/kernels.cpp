@@ -1,0 +1,284 @@
+#include "inference/cpu/kernels.h"
+
+#include <algorithm>
+#include <vector>
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "inference/cpu/kernels.cpp"
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+#include <hwy/contrib/math/math-inl.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace cropmap::inference::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using std::size_t;
+
+/// Calls `body(tag, index)` over `count` floats, in the widest vectors that fit.
+template <typename Body>
+HWY_INLINE void in_lanes(size_t count, const Body& body) {
+  size_t i = 0;
+  for (const hn::ScalableTag<float> d; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) body(d, i);
+  for (const hn::CappedTag<float, 8> d; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) body(d, i);
+  for (const hn::CappedTag<float, 1> d; i < count; ++i) body(d, i);
+}
+
+/// Sets `count` floats to `value(tag, index)`.
+template <typename Value>
+HWY_INLINE void assign(float* out, size_t count, const Value& value) {
+  in_lanes(count, [&](auto d, size_t i) HWY_ATTR { hn::StoreU(value(d, i), d, out + i); });
+}
+
+HWY_INLINE void multiply(const float* x, size_t count, float factor, float* out) {
+  assign(out, count, [=](auto d, size_t i) HWY_ATTR { return hn::Mul(hn::LoadU(d, x + i), hn::Set(d, factor)); });
+}
+
+HWY_INLINE void accumulate(const float* x, size_t count, float* sums) {
+  assign(sums, count, [=](auto d, size_t i) HWY_ATTR { return hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, x + i)); });
+}
+
+HWY_INLINE void maximum(const float* x, const float* y, size_t count, float* out) {
+  assign(out, count, [=](auto d, size_t i) HWY_ATTR { return hn::Max(hn::LoadU(d, x + i), hn::LoadU(d, y + i)); });
+}
+
+/// exp(x - peak). The floor keeps results clear of the slow subnormal range.
+HWY_INLINE void exponentiate(const float* x, const float* peaks, size_t count, float* out) {
+  assign(out, count, [=](auto d, size_t i) HWY_ATTR {
+    const auto exponent = hn::Sub(hn::LoadU(d, x + i), hn::LoadU(d, peaks + i));
+    const auto floor = hn::Set(d, -60.0F);
+    return hn::Exp(d, hn::IfThenElse(hn::Lt(exponent, floor), floor, exponent));
+  });
+}
+
+/// The mean of `count` vectors of `length` floats that follow each other.
+HWY_INLINE void average(const float* x, size_t count, size_t length, float* out) {
+  std::fill_n(out, length, 0.0F);
+  for (size_t k = 0; k < count; ++k) accumulate(x + (k * length), length, out);
+  multiply(out, length, 1.0F / static_cast<float>(count), out);
+}
+
+void scale_channels(const float* x, Extent extent, const float* factors, float* out) {
+  for (size_t at = 0; at < extent.size(); at += extent.channels) {
+    assign(out + at, extent.channels,
+           [=](auto d, size_t i) HWY_ATTR { return hn::Mul(hn::LoadU(d, x + at + i), hn::LoadU(d, factors + i)); });
+  }
+}
+
+void scale_pixels(const float* x, Extent extent, const float* factors, float* out) {
+  for (size_t pixel = 0; pixel < extent.pixels(); ++pixel) {
+    multiply(x + (pixel * extent.channels), extent.channels, factors[pixel], out + (pixel * extent.channels));
+  }
+}
+
+void scale_strips(const float* x, Extent extent, const float* row_factors, const float* column_factors, float* out) {
+  for (size_t row = 0; row < extent.height; ++row, row_factors += extent.channels) {
+    for (size_t column = 0; column < extent.row_size(); column += extent.channels) {
+      const size_t at = (row * extent.row_size()) + column;
+      assign(out + at, extent.channels, [=](auto d, size_t i) HWY_ATTR {
+        return hn::Mul(hn::Mul(hn::LoadU(d, x + at + i), hn::LoadU(d, row_factors + i)),
+                       hn::LoadU(d, column_factors + column + i));
+      });
+    }
+  }
+}
+
+void pool_strips(const float* x, Extent extent, float* out) {
+  float* columns = out + (extent.height * extent.channels);
+  std::fill_n(columns, extent.row_size(), 0.0F);
+  for (size_t row = 0; row < extent.height; ++row, x += extent.row_size()) {
+    average(x, extent.width, extent.channels, out + (row * extent.channels));
+    accumulate(x, extent.row_size(), columns);
+  }
+  multiply(columns, extent.row_size(), 1.0F / static_cast<float>(extent.height), columns);
+}
+
+void mean(const float* x, Extent extent, float* out) {
+  // Two short sums lose less to rounding than one long one.
+  std::vector<float> columns(extent.row_size());
+  average(x, extent.height, extent.row_size(), columns.data());
+  average(columns.data(), extent.width, extent.channels, out);
+}
+
+void double_softmax(const float* x, Extent extent, float epsilon, float* out) {
+  const size_t slots = extent.channels;
+  std::vector<float> peaks(x, x + slots);
+  for (size_t at = 0; at < extent.size(); at += slots) maximum(x + at, peaks.data(), slots, peaks.data());
+  for (size_t at = 0; at < extent.size(); at += slots) exponentiate(x + at, peaks.data(), slots, out + at);
+  std::vector<float> factors(slots);
+  HWY_NAMESPACE::mean(out, extent, factors.data());
+  for (float& factor : factors) factor = 1 / (factor * static_cast<float>(extent.pixels()));
+
+  for (float* pixel = out; pixel < out + extent.size(); pixel += slots) {
+    scale_channels(pixel, {1, 1, slots}, factors.data(), pixel);
+    float total = epsilon;
+    in_lanes(slots, [&](auto d, size_t i) HWY_ATTR { total += hn::ReduceSum(d, hn::LoadU(d, pixel + i)); });
+    multiply(pixel, slots, 1 / total, pixel);
+  }
+}
+
+/// The neighbour of `index` in a run of `count`, or itself at the run's end.
+size_t before(size_t index) { return index == 0 ? 0 : index - 1; }
+size_t after(size_t index, size_t count) { return std::min(index + 1, count - 1); }
+
+void max_pool(const float* x, Extent extent, float* out) {
+  const size_t channels = extent.channels;
+  const size_t row_size = extent.row_size();
+  std::vector<float> line(row_size);
+  for (size_t row = 0; row < extent.height; row += 2) {
+    maximum(x + (before(row) * row_size), x + (row * row_size), row_size, line.data());
+    maximum(x + (after(row, extent.height) * row_size), line.data(), row_size, line.data());
+    for (size_t column = 0; column < extent.width; column += 2, out += channels) {
+      maximum(&line[before(column) * channels], &line[column * channels], channels, out);
+      maximum(&line[after(column, extent.width) * channels], out, channels, out);
+    }
+  }
+}
+
+void upsample(const float* x, Extent extent, const float* addend, float* out) {
+  const size_t channels = extent.channels;
+  const auto blend = [](auto d, const float* near, const float* far) HWY_ATTR {
+    return hn::MulAdd(hn::LoadU(d, near), hn::Set(d, 0.75F), hn::Mul(hn::LoadU(d, far), hn::Set(d, 0.25F)));
+  };
+  const auto farther = [](size_t doubled, size_t count) {
+    return doubled % 2 == 0 ? before(doubled / 2) : after(doubled / 2, count);
+  };
+  std::vector<float> line(extent.row_size());
+  size_t at = 0;
+  for (size_t row = 0; row < 2 * extent.height; ++row) {
+    const float* near_row = x + (row / 2 * line.size());
+    const float* far_row = x + (farther(row, extent.height) * line.size());
+    assign(line.data(), line.size(), [=](auto d, size_t i) HWY_ATTR { return blend(d, near_row + i, far_row + i); });
+    for (size_t column = 0; column < 2 * extent.width; ++column, at += channels) {
+      const float* near = &line[column / 2 * channels];
+      const float* far = &line[farther(column, extent.width) * channels];
+      assign(out + at, channels, [=](auto d, size_t i) HWY_ATTR {
+        const auto value = blend(d, near + i, far + i);
+        return addend == nullptr ? value : hn::Add(value, hn::LoadU(d, addend + at + i));
+      });
+    }
+  }
+}
+
+void filtered_means(const float* x, Extent extent, size_t count, const float* filters, size_t kernel, float* out) {
+  // With the channels packed and each tap's weights repeated along a row, a row is one flat run for any count.
+  const size_t margin = kernel / 2;
+  const size_t row_size = extent.width * count;
+  const size_t padded_row_size = row_size + (2 * margin * count);
+  std::vector<float> padded((extent.height + (2 * margin)) * padded_row_size);
+  for (size_t row = 0; row < extent.height; ++row) {
+    float* target = &padded[((row + margin) * padded_row_size) + (margin * count)];
+    for (size_t column = 0; column < extent.width; ++column, x += extent.channels, target += count) {
+      assign(target, count, [=](auto d, size_t i) HWY_ATTR { return hn::LoadU(d, x + i); });
+    }
+  }
+  const size_t period = count + hn::Lanes(hn::ScalableTag<float>());
+  std::vector<float> repeated(kernel * kernel * period);
+  for (size_t i = 0; i < repeated.size(); ++i) repeated[i] = filters[(i / period * count) + (i % period % count)];
+
+  std::vector<float> sums(row_size);
+  for (size_t row = 0; row < extent.height; ++row) {
+    assign(sums.data(), row_size, [&](auto d, size_t i) HWY_ATTR {
+      const float* weights = &repeated[i % count];
+      auto total = hn::Zero(d);
+      for (size_t down = 0; down < kernel; ++down) {
+        const float* values = &padded[((row + down) * padded_row_size) + i];
+        auto partial = hn::Zero(d);
+        for (size_t across = 0; across < kernel; ++across, weights += period) {
+          partial = hn::MulAdd(hn::LoadU(d, values + (across * count)), hn::LoadU(d, weights), partial);
+        }
+        total = hn::Add(total, partial);
+      }
+      return hn::Add(hn::LoadU(d, &sums[i]), hn::ZeroIfNegative(total));
+    });
+  }
+  average(sums.data(), extent.width, count, out);
+  multiply(out, count, 1.0F / static_cast<float>(extent.height), out);
+}
+
+void interleave(const float* planes, Extent extent, float* out) {
+  for (size_t row = 0; row < extent.height; ++row, out += extent.row_size()) {
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      const float* line = planes + (channel * extent.pixels()) + (row * extent.width);
+      for (size_t column = 0; column < extent.width; ++column) out[(column * extent.channels) + channel] = line[column];
+    }
+  }
+}
+
+void softmax_to_planes(const float* x, Extent extent, float* planes) {
+  const size_t width = extent.width;
+  std::vector<float> peaks(width);
+  std::vector<float> totals(width);
+  for (size_t row = 0; row < extent.height; ++row, x += extent.row_size(), planes += width) {
+    const auto line = [&](size_t channel) { return planes + (channel * extent.pixels()); };
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      float* scores = line(channel);
+      for (size_t column = 0; column < width; ++column) scores[column] = x[(column * extent.channels) + channel];
+      maximum(scores, channel == 0 ? scores : peaks.data(), width, peaks.data());
+    }
+    std::ranges::fill(totals, 0.0F);
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      exponentiate(line(channel), peaks.data(), width, line(channel));
+      accumulate(line(channel), width, totals.data());
+    }
+    for (float& total : totals) total = 1 / total;
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      scale_channels(line(channel), {1, 1, width}, totals.data(), line(channel));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cropmap::inference::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cropmap::inference::cpu {
+
+HWY_EXPORT(scale_channels);
+HWY_EXPORT(scale_pixels);
+HWY_EXPORT(scale_strips);
+HWY_EXPORT(double_softmax);
+HWY_EXPORT(pool_strips);
+HWY_EXPORT(mean);
+HWY_EXPORT(max_pool);
+HWY_EXPORT(upsample);
+HWY_EXPORT(filtered_means);
+HWY_EXPORT(interleave);
+HWY_EXPORT(softmax_to_planes);
+
+void scale_channels(const float* x, Extent extent, const float* factors, float* out) {
+  HWY_DYNAMIC_DISPATCH(scale_channels)(x, extent, factors, out);
+}
+void scale_pixels(const float* x, Extent extent, const float* factors, float* out) {
+  HWY_DYNAMIC_DISPATCH(scale_pixels)(x, extent, factors, out);
+}
+void scale_strips(const float* x, Extent extent, const float* row_factors, const float* column_factors, float* out) {
+  HWY_DYNAMIC_DISPATCH(scale_strips)(x, extent, row_factors, column_factors, out);
+}
+void double_softmax(const float* x, Extent extent, float epsilon, float* out) {
+  HWY_DYNAMIC_DISPATCH(double_softmax)(x, extent, epsilon, out);
+}
+void pool_strips(const float* x, Extent extent, float* out) { HWY_DYNAMIC_DISPATCH(pool_strips)(x, extent, out); }
+void mean(const float* x, Extent extent, float* out) { HWY_DYNAMIC_DISPATCH(mean)(x, extent, out); }
+void max_pool(const float* x, Extent extent, float* out) { HWY_DYNAMIC_DISPATCH(max_pool)(x, extent, out); }
+void upsample(const float* x, Extent extent, const float* addend, float* out) {
+  HWY_DYNAMIC_DISPATCH(upsample)(x, extent, addend, out);
+}
+void filtered_means(const float* x, Extent extent, std::size_t count, const float* filters, std::size_t kernel,
+                    float* out) {
+  HWY_DYNAMIC_DISPATCH(filtered_means)(x, extent, count, filters, kernel, out);
+}
+void interleave(const float* planes, Extent extent, float* out) {
+  HWY_DYNAMIC_DISPATCH(interleave)(planes, extent, out);
+}
+void softmax_to_planes(const float* x, Extent extent, float* planes) {
+  HWY_DYNAMIC_DISPATCH(softmax_to_planes)(x, extent, planes);
+}
+
+}  // namespace cropmap::inference::cpu
+#endif

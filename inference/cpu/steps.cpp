@@ -1,0 +1,154 @@
+#include "inference/cpu/steps.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "inference/cpu/convolver.h"
+
+namespace cropmap::inference::cpu {
+namespace {
+
+/// For a step without weights.
+std::function<Kernel()> ready(Kernel kernel) {
+  return [kernel = std::move(kernel)] { return kernel; };
+}
+
+/// Moves each pixel's four groups of channels to the 2 x 2 pixels that they stand for.
+void spread_pixels(const float* grouped, Extent out_extent, float* out) {
+  const std::size_t pair = 2 * out_extent.channels;
+  for (std::size_t row = 0; row < out_extent.height; row += 2, out += out_extent.row_size()) {
+    for (std::size_t column = 0; column < out_extent.width; column += 2, grouped += 2 * pair, out += pair) {
+      std::copy_n(grouped, pair, out);
+      std::copy_n(grouped + pair, pair, out + out_extent.row_size());
+    }
+  }
+}
+
+Kernel compile_pyramid(const op::PyramidPool& op, Extent extent, const Weights& weights) {
+  const std::size_t count = extent.channels / 4;
+  std::vector<std::vector<float>> filters;
+  for (int quarter = 0; quarter < op::PyramidPool::kFiltered; ++quarter) {
+    const std::vector<float>& stored = weights.at(op.filter(quarter)).values;
+    const std::size_t taps = stored.size() / count;
+    std::vector<float>& by_tap = filters.emplace_back(stored.size());
+    for (std::size_t i = 0; i < stored.size(); ++i) by_tap[(i % taps * count) + (i / taps)] = stored[i];
+  }
+  filters.emplace_back(count, 1.0F);
+  return [=, norm = fold_norm(weights, op.norm())](const Operands& operands) {
+    for (int quarter = 0; quarter < 4; ++quarter) {
+      const int kernel = quarter < op::PyramidPool::kFiltered ? op::PyramidPool::kernel(quarter) : 1;
+      filtered_means(operands.in[0] + (quarter * count), extent, count, filters[quarter].data(), kernel,
+                     operands.out + (quarter * count));
+    }
+    for (std::size_t i = 0; i < extent.channels; ++i)
+      operands.out[i] = (operands.out[i] * norm.scale[i]) + norm.shift[i];
+  };
+}
+
+/// The CPU form of each operation.
+struct Planner {
+  const Node& node;
+  const std::vector<Extent>& reads;
+  const Weights& weights;
+  Extent x = reads.front();
+
+  Step operator()(const op::Input& /*op*/) const {
+    return {x, ready([](const Operands& /*operands*/) {})};
+  }
+
+  Step operator()(const op::Convolution& op) const {
+    const Extent extent = Convolver::output_extent(op, x);
+    const std::vector inputs(reads.begin(), reads.begin() + std::ssize(node.inputs));
+    const auto compile = [&op, &weights = weights, inputs, extent]() -> Kernel {
+      return [convolver = std::make_shared<Convolver>(op, fold(weights, op), inputs),
+              residual = op.residual.has_value(), extent](const Operands& operands) {
+        if (residual && operands.in.back() != operands.out)
+          std::copy_n(operands.in.back(), extent.size(), operands.out);
+        convolver->run(operands.in, operands.out, operands.scratch);
+      };
+    };
+    return {extent, compile, op.residual ? std::optional(inputs.size()) : std::nullopt};
+  }
+
+  Step operator()(const op::UpConvolution& op) const {
+    const Extent extent{2 * x.height, 2 * x.width, static_cast<std::size_t>(node.channels)};
+    const op::Convolution grouped{.name = op.name, .outputs = 4 * node.channels, .activation = Activation::relu};
+    const auto compile = [&op, &weights = weights, inputs = reads, grouped, extent]() -> Kernel {
+      return [convolver = std::make_shared<Convolver>(grouped, fold(weights, op), inputs),
+              extent](const Operands& operands) {
+        convolver->run(operands.in, operands.temporary, operands.scratch);
+        spread_pixels(operands.temporary, extent, operands.out);
+      };
+    };
+    return {extent, compile, std::nullopt, extent.size()};
+  }
+
+  /// For the kernels that take one map and nothing else.
+  Step unary(Extent extent, void (*kernel)(const float*, Extent, float*)) const {
+    return {extent, ready([kernel, x = x](const Operands& operands) { kernel(operands.in[0], x, operands.out); })};
+  }
+
+  Step operator()(const op::MaxPool& /*op*/) const {
+    return unary({(x.height + 1) / 2, (x.width + 1) / 2, x.channels}, max_pool);
+  }
+  Step operator()(const op::Mean& /*op*/) const { return unary({1, 1, x.channels}, mean); }
+  Step operator()(const op::StripPool& /*op*/) const { return unary({x.height + x.width, 1, x.channels}, pool_strips); }
+
+  Step operator()(const op::Upsample& /*op*/) const {
+    const bool adds = reads.size() == 2;
+    const auto run = [adds, x = x](const Operands& operands) {
+      upsample(operands.in[0], x, adds ? operands.in[1] : nullptr, operands.out);
+    };
+    return {{2 * x.height, 2 * x.width, x.channels}, ready(run), adds ? std::optional(1UL) : std::nullopt};
+  }
+
+  Step operator()(const op::Scale& /*op*/) const {
+    const auto kernel = reads[1].channels == 1 ? scale_pixels : scale_channels;
+    return {x, ready([kernel, x = x](const Operands& operands) {
+              kernel(operands.in[0], x, operands.in[1], operands.out);
+            }),
+            0};
+  }
+
+  Step operator()(const op::StripScale& /*op*/) const {
+    const auto run = [x = x](const Operands& operands) {
+      scale_strips(operands.in[0], x, operands.in[1], operands.in[2] + (x.height * x.channels), operands.out);
+    };
+    return {x, ready(run), 0};
+  }
+
+  Step operator()(const op::DoubleSoftmax& /*op*/) const {
+    const auto run = [x = x](const Operands& operands) {
+      double_softmax(operands.in[0], x, op::DoubleSoftmax::kEpsilon, operands.out);
+    };
+    return {x, ready(run), 0};
+  }
+
+  Step operator()(const op::PyramidPool& op) const {
+    return {{1, 1, x.channels}, ready(compile_pyramid(op, x, weights))};
+  }
+
+  Step operator()(const op::ChannelMix& op) const {
+    const auto run = [taps = weights.at(op.name + ".weight").values,
+                      channels = node.channels](const Operands& operands) {
+      const int reach = static_cast<int>(taps.size() / 2);
+      for (int channel = 0; channel < channels; ++channel) {
+        float sum = 0;
+        for (int other = std::max(0, channel - reach); other <= std::min(channels - 1, channel + reach); ++other) {
+          sum += taps[other - channel + reach] * operands.in[0][other];
+        }
+        operands.out[channel] = 1 / (1 + std::exp(-sum));
+      }
+    };
+    return {x, ready(run)};
+  }
+};
+
+}  // namespace
+
+Step make_step(const Node& node, const std::vector<Extent>& reads, const Weights& weights) {
+  return std::visit(Planner{node, reads, weights}, node.operation);
+}
+
+}  // namespace cropmap::inference::cpu

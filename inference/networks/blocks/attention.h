@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "inference/graph.h"
+
+namespace cropmap::inference {
+
+/// Hou, Zhou and Feng (2021): scales each pixel by gates computed from the means of its row and of its column.
+Value coordinate_attention(Graph& graph, Value x, const std::string& name, int reduction);
+
+/// ECA, Wang et al. (2020): scales each channel by a gate computed from the means of the channels next to it.
+Value channel_attention(Graph& graph, Value x, const std::string& name);
+
+/// Guo et al. (2021): every pixel attends to 64 learnt slots, at a cost that is linear in the pixels.
+Value external_attention(Graph& graph, Value x, const std::string& name);
+
+/// MAF-RecNet's chain of coordinate, external, pyramid split and channel attention.
+Value hybrid_attention(Graph& graph, Value x, const std::string& name);
+
+/// Lets through the parts of a skip connection that `guide`, of half its size, finds relevant.
+Value gated_skip(Graph& graph, Value skip, Value guide, const std::string& name);
+
+}  // namespace cropmap::inference

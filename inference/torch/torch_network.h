@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "core/block.h"
+#include "inference/device.h"
+#include "inference/graph.h"
+
+namespace cropmap::inference {
+
+/// Runs a graph with LibTorch, on any device and with gradients.
+class TorchNetwork {
+ public:
+  TorchNetwork(Graph graph, const Weights& weights, const Device& device);
+
+  /// Class scores for a batch, computed in the batch's precision. Training uses and updates the batch statistics.
+  at::Tensor forward(const at::Tensor& batch, bool training) const;
+
+  /// Blocks of one size as a channels-last batch on this network's device.
+  at::Tensor batch_of(std::span<const Block> blocks) const;
+
+  const Graph& graph() const { return graph_; }
+  const at::Tensor& parameter(const std::string& name) const { return parameters_.at(name); }
+  Weights weights() const;
+
+ private:
+  Graph graph_;
+  std::vector<int> last_readers_;
+  at::Device device_;
+  std::map<std::string, at::Tensor> parameters_;
+};
+
+}  // namespace cropmap::inference

@@ -1,0 +1,18 @@
+# ATen's parallel_for is inline OpenMP, and runs on one thread unless its caller is compiled for it.
+add_library(cropmap_learner STATIC learner.cpp)
+target_link_libraries(cropmap_learner PUBLIC cropmap_networks PRIVATE torch OpenMP::OpenMP_CXX)
+
+if(CROPMAP_BARE)
+  return()
+endif()
+
+add_library(cropmap_training STATIC
+  chip_sampler.cpp
+  class_labels.cpp
+  labelled_ground.cpp
+  region_split.cpp
+  schedule.cpp
+  scoring.cpp
+  trainer.cpp
+)
+target_link_libraries(cropmap_training PUBLIC cropmap_inference cropmap_io cropmap_learner cropmap_postprocess cropmap_tiling)
