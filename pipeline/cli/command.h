@@ -1,0 +1,35 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "core/progress.h"
+#include "pipeline/cli/arguments.h"
+#include "pipeline/job.h"
+
+namespace cropmap::pipeline::cli {
+
+struct Command {
+  std::string name;
+  std::string summary;
+  /// What the help calls the one positional argument; empty if there is none.
+  std::string operand;
+  std::string example;
+  std::vector<Options> options;
+  Report (*run)(const Arguments&, Progress&);
+  /// For people, when --json is not given.
+  void (*print)(const Report&, std::ostream&);
+};
+
+Command info_command();
+Command prepare_command();
+Command train_command();
+Command map_command();
+Command evaluate_command();
+Command simulate_command();
+
+/// Prints the scores of `train` and `evaluate`.
+void print_scores(const Report& scores, std::ostream& out);
+
+}  // namespace cropmap::pipeline::cli

@@ -1,0 +1,44 @@
+#include "core/error.h"
+#include "core/text.h"
+#include "pipeline/cli/command.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/cli/shared_options.h"
+#include "pipeline/map_job.h"
+
+namespace cropmap::pipeline::cli {
+namespace {
+
+Report run(const Arguments& arguments, Progress& progress) {
+  return map({read_scene(arguments), read_model(arguments), read_output(arguments),
+              split_list(lower_case(arguments.text("only")), ',')},
+             progress);
+}
+
+void print(const Report& report, std::ostream& out) {
+  out << std::format("Mapped {} x {} pixels{} in {}.\n", report["width"].get<int>(), report["height"].get<int>(),
+                     report["simulated"] ? " of a simulated scene" : "", duration_text(report["seconds"]));
+  for (const Report& row : report["areas"]) {
+    const std::string amount = row["area_ha"].is_null() ? row["pixels"].dump() + " pixels"
+                                                        : std::format("{:.2f} ha", row["area_ha"].get<double>());
+    out << std::format("  {:<28}{:>18}{:>7.1f}%\n", row["class_name"].get<std::string>(), amount,
+                       100 * row["share"].get<double>());
+  }
+  out << std::format("Wrote {} to {}\n", listed(report["files"]), report["output"].get<std::string>());
+}
+
+}  // namespace
+
+Command map_command() {
+  const Options own{"Output",
+                    {{"output,o", "DIR", "the folder to write to"},
+                     {"only", "NAMES", "any of classes,confidence,fields,areas (default: all)"}}};
+  return {"map",
+          "Make a crop map of a scene: rasters, polygons and hectares.",
+          "SCENE",
+          "cropmap map ms.tif --pan pan.tif --model wheat.safetensors -o map",
+          {own, model_options(), scene_options()},
+          run,
+          print};
+}
+
+}  // namespace cropmap::pipeline::cli

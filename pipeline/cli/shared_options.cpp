@@ -1,0 +1,81 @@
+#include "pipeline/cli/shared_options.h"
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace cropmap::pipeline::cli {
+
+Options general_options() {
+  return {"General",
+          {{"help,h", "", "show this help"},
+           {"json", "", "print the result as JSON, and nothing else, on standard output"},
+           {"quiet,q", "", "print only warnings and errors"},
+           {"threads", "N", "how many cores to use (default: all)"},
+           {"device", "NAME", "auto (default), cpu, cuda or cuda:N"},
+           {"precision", "NAME", "auto (default) or fp32; auto lets training use bfloat16"},
+           {"overwrite", "", "replace outputs that exist"},
+           {"co", "KEY=VALUE", "a GDAL creation option for rasters; may be repeated", true},
+           {"config", "FILE", "read options from lines of name = value; the command line wins"}}};
+}
+
+inference::Device read_device(const Arguments& arguments) {
+  return inference::choose_device(arguments.has("device") ? lower_case(arguments.text("device")) : "auto");
+}
+
+OutputOptions read_output(const Arguments& arguments) {
+  return {arguments.required("output"), arguments.has("overwrite"), arguments.all("co")};
+}
+
+Options scene_options() {
+  return {"Scene",
+          {{"pan", "FILE", "sharpen with this panchromatic image"},
+           {"bands", "NAMES", "the file's bands in order, such as blue,green,red,nir"},
+           {"scale", "FACTOR", "multiply the stored numbers by this, in place of the file's scale"},
+           {"resolution", "METRES", "resample to this ground resolution"},
+           {"date", "YYYY-MM-DD", "when the scene was taken, if the file does not say"}}};
+}
+
+SceneOptions read_scene(const Arguments& arguments) {
+  const std::optional<int> day = day_of_year(arguments.text("date"));
+  if (arguments.has("date") && !day) throw InputError("--date takes YYYY-MM-DD, not '{}'.", arguments.text("date"));
+  return {arguments.operands().front(),
+          arguments.text("pan"),
+          {split_list(arguments.text("bands"), ','), arguments.positive("scale"), day},
+          arguments.positive("resolution")};
+}
+
+Options model_options() {
+  return {"Model",
+          {{"model", "FILE", "a model from cropmap train"},
+           {"tile", "N", "the side of a tile in pixels (default: the model's)"},
+           {"overlap", "PIXELS", "how far neighbouring tiles overlap (default: 32)"},
+           {"allow-mismatch", "", "go on with a scene that is far from the model's training data"}}};
+}
+
+ModelOptions read_model(const Arguments& arguments) {
+  constexpr int kLargest = tiling::TileLayout::kLargestTile;
+  return {arguments.required("model"), arguments.integer("tile", 1, kLargest),
+          arguments.integer("overlap", 0, kLargest / 2), arguments.has("allow-mismatch"), read_device(arguments)};
+}
+
+Options label_options() {
+  return {"Labels",
+          {{"labels", "FILE", "a label raster or polygons, in any CRS"},
+           {"classes", "CSV", "the legend, with the columns value,name,color,labels"},
+           {"label-field", "NAME", "the polygons' attribute that holds the label"},
+           {"label-layer", "NAME", "the layer, in a file that has several"},
+           {"unlabelled", "USE", "what ground without a label is: background or ignore"}}};
+}
+
+ReferenceOptions read_reference(const Arguments& arguments) {
+  ReferenceOptions options{arguments.required("labels"),
+                           {arguments.text("label-field"), arguments.text("label-layer")},
+                           arguments.text("classes"),
+                           std::nullopt};
+  if (const std::string use = arguments.choice("unlabelled", {"background", "ignore"}); !use.empty()) {
+    options.unlabelled = use == "ignore" ? Unlabelled::ignore : Unlabelled::background;
+  }
+  return options;
+}
+
+}  // namespace cropmap::pipeline::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "pipeline/cli/arguments.h"
+#include "pipeline/mapper.h"
+#include "pipeline/reference.h"
+
+// Options that several commands take: each group's declaration, and what it is read into.
+namespace cropmap::pipeline::cli {
+
+Options general_options();
+inference::Device read_device(const Arguments& arguments);
+/// Needs the command's own --output.
+OutputOptions read_output(const Arguments& arguments);
+
+Options scene_options();
+SceneOptions read_scene(const Arguments& arguments);
+
+Options model_options();
+ModelOptions read_model(const Arguments& arguments);
+
+Options label_options();
+ReferenceOptions read_reference(const Arguments& arguments);
+
+}  // namespace cropmap::pipeline::cli

@@ -1,0 +1,85 @@
+#include "core/error.h"
+#include "core/text.h"
+#include "pipeline/cli/command.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/cli/shared_options.h"
+#include "pipeline/train_job.h"
+
+namespace cropmap::pipeline::cli {
+namespace {
+
+training::Recipe read_recipe(const Arguments& arguments) {
+  if (arguments.has("minutes") && arguments.has("epochs")) throw InputError("Give --minutes or --epochs, not both.");
+  training::Recipe recipe;
+  if (const auto minutes = arguments.positive("minutes")) recipe.seconds = 60 * *minutes;
+  recipe.epochs = arguments.integer("epochs", 1, 100'000).value_or(recipe.epochs);
+  recipe.chip_size = arguments.integer("chip", 8, 1024).value_or(recipe.chip_size);
+  recipe.batch_size = arguments.integer("batch", 2, 1024).value_or(0);
+  recipe.learning_rate = arguments.positive("learning-rate").value_or(0);
+  recipe.seed = arguments.integer("seed", 0, 1'000'000).value_or(0);
+  recipe.device = read_device(arguments);
+  recipe.allow_half_precision = lower_case(arguments.text("precision")) != "fp32";
+  return recipe;
+}
+
+Report run(const Arguments& arguments, Progress& progress) {
+  for (const char* option : {"val-labels", "val-pan"}) {
+    if (arguments.has(option) && !arguments.has("val"))
+      throw InputError("--{} needs --val, the scene it belongs to.", option);
+  }
+  return train(
+      {.scene = read_scene(arguments),
+       .reference = read_reference(arguments),
+       .validation_scene = arguments.text("val"),
+       .validation_pan = arguments.text("val-pan"),
+       .validation_labels = arguments.text("val-labels"),
+       .allow_mismatch = arguments.has("allow-mismatch"),
+       .network = arguments.required("network"),
+       .pretrained = arguments.text("pretrained"),
+       .recipe = read_recipe(arguments),
+       .tile_size = arguments.integer("tile", 8, tiling::TileLayout::kLargestTile).value_or(TrainOptions::kDefaultTile),
+       .output = read_output(arguments)},
+      progress);
+}
+
+void print(const Report& report, std::ostream& out) {
+  out << std::format("Trained {} for {} steps in {}{}. Scores on the {}validation ground:\n",
+                     report["network"].get<std::string>(), report["steps"].dump(), duration_text(report["seconds"]),
+                     report["stopped_early"] ? ", and stopped early" : "", report["simulated"] ? "simulated " : "");
+  print_scores(report["validation"], out);
+  out << std::format("Wrote {}\n", report["output"].get<std::string>());
+}
+
+}  // namespace
+
+Command train_command() {
+  std::vector<std::string> names;
+  for (const inference::Network& network : inference::networks()) names.push_back(network.name);
+  const Options own{
+      "Training",
+      {{"output,o", "FILE", "the model to write, a .safetensors file"},
+       {"network", "NAME", "one of: " + listed(names)},
+       {"minutes", "N", "fit the whole run into this time"},
+       {"epochs", "N", "or run for at most this many epochs (default: 200)"},
+       {"pretrained", "FILE", "backbone weights: a file, a Hugging Face name, or none (default: ImageNet)"},
+       {"chip", "N", "the side of a training chip in pixels (default: 64)"},
+       {"batch", "N", "chips in a step (default: the network's)"},
+       {"learning-rate", "RATE", "at its peak (default: the network's)"},
+       {"tile", "N", "the tile size that the model maps with (default: 256)"},
+       {"seed", "N", "for the weights, the split and the chips (default: 0)"}}};
+  const Options validation{"Validation",
+                           {{"val", "SCENE", "validate on this scene (default: on a fifth of the ground, by region)"},
+                            {"val-labels", "FILE", "its labels (default: those of --labels)"},
+                            {"val-pan", "FILE", "its panchromatic image"},
+                            {"allow-mismatch", "", "go on although it is far from the training scene"}}};
+  return {"train",
+          "Train a model on a scene and its labels.",
+          "SCENE",
+          "cropmap train scene.tif --labels parcels.gpkg --classes classes.csv --network lite --minutes 5 -o "
+          "crops.safetensors",
+          {own, label_options(), validation, scene_options()},
+          run,
+          print};
+}
+
+}  // namespace cropmap::pipeline::cli

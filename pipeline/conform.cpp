@@ -1,0 +1,171 @@
+#include "pipeline/conform.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+#include "preprocess/bands.h"
+#include "preprocess/resampled.h"
+
+namespace cropmap::pipeline {
+namespace {
+
+using inference::Contract;
+
+/// A sentence on how a scene differs from a model's training data, if it does.
+using Mismatch = std::optional<std::string>;
+
+bool is_anonymous(const Band& band) { return band.name.empty() && !band.wavelength_nm; }
+
+/// The scene's bands that could be `wanted`: those of its name, or else the nearest in wavelength.
+std::vector<int> candidates(const Band& wanted, const std::vector<Band>& bands) {
+  constexpr double kNamedToleranceNm = 80;
+  constexpr double kToleranceNm = 25;
+  const auto distance = [&](const Band& band) {
+    return band.wavelength_nm && wanted.wavelength_nm ? std::abs(*band.wavelength_nm - *wanted.wavelength_nm) : NAN;
+  };
+  std::vector<int> named;
+  std::vector<int> nearest;
+  for (int index = 0; const Band& band : bands) {
+    // Names such as "B5" mean different light on different sensors, so a wavelength can overrule one.
+    if (!wanted.name.empty() && band.name == wanted.name && !(distance(band) > kNamedToleranceNm))
+      named.push_back(index);
+    if (distance(band) <= (nearest.empty() ? kToleranceNm : distance(bands[nearest[0]]))) nearest = {index};
+    ++index;
+  }
+  return named.size() == 1 || nearest.empty() ? named : nearest;
+}
+
+std::vector<int> match_bands(const SourceInfo& scene, const std::vector<Band>& wanted, Progress& progress) {
+  std::vector<int> indices(wanted.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  if (std::ranges::all_of(wanted, is_anonymous)) {
+    if (scene.bands.size() != wanted.size()) {
+      throw InputError(
+          "The model takes {} unnamed bands, and {} has {}. Train with --bands, so that bands can be picked by name.",
+          wanted.size(), scene.name, scene.bands.size());
+    }
+    progress.warn(std::format(
+        "The model's bands have no names, so {} must have them in the order of the training image.", scene.name));
+    return indices;
+  }
+  if (scene.bands == wanted) return indices;
+  for (auto index = indices.begin(); const Band& band : wanted) {
+    const std::vector<int> found = candidates(band, scene.bands);
+    if (found.size() != 1 || std::find(indices.begin(), index, found[0]) != index) {
+      throw InputError(
+          "The model needs the bands {}, and {} has {}: {} is {}. If the file has them, name its bands in order with "
+          "--bands.",
+          describe(wanted), scene.name, describe(scene.bands), describe({band}),
+          found.size() > 1 ? "ambiguous" : "missing");
+    }
+    *index++ = found[0];
+  }
+  return indices;
+}
+
+Mismatch origin_mismatch(const SourceInfo& scene, const Contract& contract) {
+  if (contract.simulated && !scene.simulated)
+    return "The model was trained on simulated scenes, and this one is not simulated.";
+  if (scene.kind == ValueKind::unknown || contract.kind == ValueKind::unknown || scene.kind == contract.kind) return {};
+  return std::format("Its kind of values is {}, and the model's is {}.", to_string(scene.kind),
+                     to_string(contract.kind));
+}
+
+Mismatch season_mismatch(const SourceInfo& scene, const Contract& contract) {
+  constexpr int kLongestGapDays = 60;
+  if (!scene.day_of_year || !contract.day_of_year) return {};
+  const int apart = std::abs(*scene.day_of_year - *contract.day_of_year);
+  if (std::min(apart, 365 - apart) <= kLongestGapDays) return {};
+  return std::format("It was taken on day {} of the year, and the model knows the season around day {}.",
+                     *scene.day_of_year, *contract.day_of_year);
+}
+
+Mismatch resolution_mismatch(const Grid& grid, const Contract& contract) {
+  if (!grid.pixel_size || !contract.pixel_size) return {};
+  const double own = grid.resolution().value_or(0);
+  const double wanted = std::sqrt(contract.pixel_size->x * contract.pixel_size->y);
+  // Averaging fine pixels gives what a coarser sensor would see. Enlarging coarse ones adds no detail.
+  if (own <= 2.5 * wanted && own >= wanted / 8) return {};
+  return std::format("Its resolution is {:.3g} m, and the model's is {:.3g} m.{}", own, wanted,
+                     own > wanted ? " If it has a panchromatic image, add --pan." : "");
+}
+
+Mismatch range_mismatch(const Source& scene, const Contract& contract) {
+  constexpr double kLargestFactor = 3;
+  constexpr double kLargestShiftDeviations = 5;
+  const std::vector<BandStatistics> own = preprocess::sample_statistics(scene, 1U << 17U);
+  const auto size = [](const std::vector<BandStatistics>& bands) {
+    double sum = 0;
+    for (const BandStatistics& band : bands) sum += std::abs(band.mean) + (band.deviation / 2);
+    return sum;
+  };
+  const double factor = size(own) / size(contract.statistics);
+  double shift = 0;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    shift += std::abs(own[i].mean - contract.statistics[i].mean) / contract.statistics[i].deviation /
+             static_cast<double>(own.size());
+  }
+  if (factor <= kLargestFactor && factor >= 1 / kLargestFactor && shift <= kLargestShiftDeviations) return {};
+
+  const auto range = [](const std::vector<BandStatistics>& bands) {
+    return std::format("{:.5g} to {:.5g}", std::ranges::min(bands, {}, &BandStatistics::low).low,
+                       std::ranges::max(bands, {}, &BandStatistics::high).high);
+  };
+  std::string text =
+      std::format("Its value range is {}, and the model's is {}.", range(own), range(contract.statistics));
+  const double decades = std::round(std::log10(factor));
+  if (decades != 0 && std::abs(std::log10(factor) - decades) < 0.3) {
+    text += std::format(" If only the units differ, give --scale {:g}.", scene.info().scale * std::pow(10, -decades));
+  }
+  return text;
+}
+
+SourcePtr at_model_resolution(SourcePtr scene, const Contract& contract, Progress& progress) {
+  if (!contract.pixel_size) return scene;
+  const std::optional<Point> own = scene->grid().pixel_size;
+  if (!own) {
+    progress.warn(
+        std::format("{} has no georeferencing, so it is taken to have the model's resolution.", scene->info().name));
+    return scene;
+  }
+  const auto close = [](double side, double wanted) { return std::abs((side / wanted) - 1) <= 0.05; };
+  if (close(own->x, contract.pixel_size->x) && close(own->y, contract.pixel_size->y)) return scene;
+  progress.note(std::format("Resampling pixels of {:.3g} x {:.3g} m to the model's {:.3g} x {:.3g} m.", own->x, own->y,
+                            contract.pixel_size->x, contract.pixel_size->y));
+  return preprocess::resampled(scene, scene->grid().with_pixel_size(*contract.pixel_size));
+}
+
+}  // namespace
+
+Contract contract_for(const Source& scene) {
+  const SourceInfo& info = scene.info();
+  Contract contract;
+  contract.bands = info.bands;
+  contract.statistics = preprocess::sample_statistics(scene, 1U << 21U);
+  contract.kind = info.kind;
+  contract.steps = info.steps;
+  contract.pixel_size = info.grid.pixel_size;
+  contract.day_of_year = info.day_of_year;
+  contract.simulated = info.simulated;
+  return contract;
+}
+
+SourcePtr conform(SourcePtr scene, const Contract& contract, bool allow_mismatch, Progress& progress) {
+  scene = preprocess::picked(scene, match_bands(scene->info(), contract.bands, progress));
+  const SourceInfo& info = scene->info();
+  std::string mismatches;
+  for (const Mismatch& mismatch : {origin_mismatch(info, contract), season_mismatch(info, contract),
+                                   resolution_mismatch(info.grid, contract), range_mismatch(*scene, contract)}) {
+    if (mismatch) mismatches += " " + *mismatch;
+  }
+  if (!mismatches.empty()) {
+    const std::string message = std::format("{} does not fit the model.{}", info.name, mismatches);
+    if (!allow_mismatch) throw InputError("{} To go on regardless, add --allow-mismatch.", message);
+    progress.warn(message);
+  }
+  return preprocess::normalised(at_model_resolution(scene, contract, progress), contract.statistics);
+}
+
+}  // namespace cropmap::pipeline

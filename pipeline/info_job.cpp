@@ -1,0 +1,80 @@
+#include "pipeline/info_job.h"
+
+#include <oneapi/tbb/task_arena.h>
+
+#include "io/ground.h"
+#include "preprocess/bands.h"
+
+namespace cropmap::pipeline {
+namespace {
+
+Report describe_plan(const Mapper& mapper, const inference::Device& device) {
+  const tiling::TileLayout& layout = mapper.layout();
+  const Window tile = layout[0].input;
+  const auto predictor = mapper.make_predictor();
+  const std::vector batch(predictor->batch_size(), mapper.input().read(tile));
+  // The first run pays for the runner's memory.
+  predictor->predict(batch);
+  const Stopwatch clock;
+  predictor->predict(batch);
+  const double tile_seconds = clock.seconds() / static_cast<double>(batch.size());
+  const std::size_t workers = device.cuda_index ? 1 : tbb::this_task_arena::max_concurrency();
+  const std::size_t rounds = (layout.count() + workers - 1) / workers;
+
+  const SourceInfo& input = mapper.input().info();
+  return {{"bands", describe(input.bands)},    {"steps", input.steps},
+          {"width", input.grid.width},         {"height", input.grid.height},
+          {"tile", {tile.width, tile.height}}, {"overlap", layout.overlap()},
+          {"tiles", layout.count()},           {"device", device.name()},
+          {"tile_seconds", tile_seconds},      {"network_seconds", tile_seconds * static_cast<double>(rounds)}};
+}
+
+}  // namespace
+
+Report describe_model(const std::filesystem::path& path) {
+  const inference::Model model = inference::load_model(path);
+  const inference::Graph graph = model.graph();
+  std::size_t parameters = 0;
+  for (const inference::Parameter& parameter : graph.parameters()) {
+    if (parameter.learnt) parameters += model.weights.at(parameter.name).values.size();
+  }
+  Report report{{"type", "model"}, {"path", path}, {"parameters", parameters}};
+  report.update(inference::to_json(model.contract));
+  return report;
+}
+
+Report describe_scene(const SceneOptions& scene, const std::optional<ModelOptions>& model, Progress& progress) {
+  const SourcePtr source = open_scene(scene, progress);
+  const SourceInfo& info = source->info();
+  const Grid& grid = info.grid;
+  Report bands = Report::array();
+  for (const BandStatistics& values : preprocess::sample_statistics(*source, 1U << 17U)) {
+    const Band& band = info.bands[bands.size()];
+    bands.push_back({{"name", band.name},
+                     {"wavelength_nm", or_null(band.wavelength_nm)},
+                     {"mean", values.mean},
+                     {"low", values.low},
+                     {"high", values.high}});
+  }
+  const PixelAreas areas = io::ground_areas(grid);
+  double square_metres = 0;
+  for (int row = 0; row < grid.height; ++row) square_metres += areas.of_run(row, 0, grid.width);
+
+  Report report{{"type", "scene"},
+                {"path", info.name},
+                {"width", grid.width},
+                {"height", grid.height},
+                {"crs", io::crs_name(grid.crs)},
+                {"resolution_m", or_null(grid.resolution())},
+                {"extent_ha", areas.known() ? Report(square_metres / kSquareMetresPerHectare) : Report()},
+                {"bands", bands},
+                {"values", to_string(info.kind)},
+                {"scale", info.scale},
+                {"preparation", info.steps},
+                {"day_of_year", or_null(info.day_of_year)},
+                {"simulated", info.simulated}};
+  if (model) report["mapping"] = describe_plan(Mapper(source, *model, progress), model->device);
+  return report;
+}
+
+}  // namespace cropmap::pipeline

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "core/class_block.h"
+#include "core/predictor.h"
+#include "inference/device.h"
+#include "inference/model.h"
+#include "pipeline/scene.h"
+#include "tiling/tile_layout.h"
+
+namespace cropmap::pipeline {
+
+struct ModelOptions {
+  std::filesystem::path path;
+  /// In place of the model's own.
+  std::optional<int> tile_size;
+  std::optional<int> overlap;
+  bool allow_mismatch = false;
+  inference::Device device;
+};
+
+/// A scene and a model that have been checked against each other, ready to run.
+class Mapper {
+ public:
+  Mapper(const SourcePtr& scene, const ModelOptions& options, Progress& progress);
+
+  /// What the network sees. The map lies on its grid.
+  const Source& input() const { return *input_; }
+  const Legend& legend() const { return model_.contract.legend; }
+  const tiling::TileLayout& layout() const { return layout_; }
+  std::unique_ptr<Predictor> make_predictor() const;
+
+  /// Hands on the map's blocks in the layout's order. Returns how many tiles went through the network.
+  std::size_t run(const std::function<void(const ClassBlock&)>& consume, Progress& progress) const;
+
+ private:
+  inference::Model model_;
+  inference::Device device_;
+  SourcePtr input_;
+  tiling::TileLayout layout_;
+};
+
+}  // namespace cropmap::pipeline

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pipeline/reference.h"
+#include "pipeline/scene.h"
+#include "training/trainer.h"
+
+namespace cropmap::pipeline {
+
+struct TrainOptions {
+  static constexpr int kDefaultTile = 256;
+
+  SceneOptions scene;
+  ReferenceOptions reference;
+  /// A second scene to validate on, opened with the first one's options. If empty, regions are held out.
+  std::string validation_scene;
+  std::string validation_pan;
+  std::string validation_labels;
+  bool allow_mismatch = false;
+  std::string network;
+  /// A .safetensors file, a Hugging Face repository or "none". If empty, the network's own, where it can be had.
+  std::string pretrained;
+  /// Its time counts from the job's start. A batch size or learning rate of 0 stands for the network's own.
+  training::Recipe recipe;
+  int tile_size = kDefaultTile;
+  OutputOptions output;
+};
+
+Report train(const TrainOptions& options, Progress& progress);
+
+}  // namespace cropmap::pipeline
