@@ -76,9 +76,13 @@ Download download(const std::string& url) {
       });
   if (const auto bundle = certificate_bundle()) set(CURLOPT_CAINFO, bundle->c_str());
   if (const auto folder = variable("SSL_CERT_DIR")) set(CURLOPT_CAPATH, folder->c_str());
-  if (curl_easy_perform(curl.get()) != CURLE_OK) throw Error("the download failed: {}", reason.data());
+  const auto perform = [&] {
+    if (curl_easy_perform(curl.get()) != CURLE_OK) throw Error("the download failed: {}", reason.data());
+  };
 
-  // The hub names the commit before it redirects to a file server.
+  set(CURLOPT_NOBODY, 1L);
+  perform();
+  // The hub names the commit before it redirects to a file server, and some mirrors do so only in answer to HEAD.
   long redirects = 0;
   curl_easy_getinfo(curl.get(), CURLINFO_REDIRECT_COUNT, &redirects);
   for (int request = 0; request <= redirects && result.commit.empty(); ++request) {
@@ -88,6 +92,8 @@ Download download(const std::string& url) {
     }
   }
   if (!is_commit(result.commit)) throw Error("the server did not answer as a model hub does");
+  set(CURLOPT_HTTPGET, 1L);
+  perform();
   return result;
 }
 

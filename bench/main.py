@@ -1,0 +1,35 @@
+"""Measures cropmap on real data and prints the tables of docs/performance.md. Run it as ./run bench."""
+
+import argparse
+from pathlib import Path
+
+from cost import memory, speed, tile
+from harness import ROOT, Bench
+from quality import accuracy, overlap, parcels
+
+BENCHMARKS = {run.__name__: run for run in (accuracy, overlap, parcels, tile, speed, memory)}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:10}{run.__doc__}" for name, run in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(
+        "./run bench", description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)")
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of data sets")
+    parser.add_argument("--work", type=Path, default=ROOT / "build/bench", help="where models and scenes are kept")
+    parser.add_argument("--minutes", type=float, default=5, help="how long each network trains")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {', '.join(sorted(unknown))}")
+    bench = Bench(options.data, options.work, options.minutes)
+    if not bench.agnet("train_image.tif").exists():
+        parser.error(f"{bench.agnet('')} has no data; docs/performance.md says what --data must hold")
+    bench.work.mkdir(parents=True, exist_ok=True)
+    for name in options.names or BENCHMARKS:
+        print(f"\n## {BENCHMARKS[name].__doc__}\n")
+        BENCHMARKS[name](bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Benchmarks of how right the maps are."""
+
+import numpy as np
+import rasterio
+from harness import Bench, Word, cropmap, print_header, print_row, read_classes
+from matplotlib import pyplot
+from networks import NETWORKS
+
+
+def accuracy(bench: Bench) -> None:
+    """Train each network on Ag-Net's train split and score it on test."""
+    print_header("Network", "Backbone", "Precision", "Steps", "Seconds", "val mIoU", "test mIoU", "test accuracy")
+    for network in NETWORKS:
+        run = bench.train(network)
+        trained = run.report
+        test = cropmap(
+            "evaluate", bench.agnet("test_image.tif"), "--model", bench.model(network), *bench.labels("test")
+        )
+        scores = (trained["validation"]["mean_iou"], test.report["mean_iou"], test.report["overall_accuracy"])
+        setting = (trained[key] for key in ("pretrained", "precision", "steps"))
+        print_row(network, *setting, f"{run.seconds:.0f}", *(f"{score:.3f}" for score in scores))
+
+
+def seam_ratio(classes: np.ndarray, stride: int, overlap: int) -> float:
+    """How often the class changes between the rows where tiles meet, over how often it does between any two rows."""
+    both_seen = (classes[1:] != 255) & (classes[:-1] != 255)
+    changes = (classes[1:] != classes[:-1]) & both_seen
+    seams = np.arange(stride + overlap // 2 - 1, len(changes), stride)
+    return float(changes[seams].sum() / both_seen[seams].sum() / (changes.sum() / both_seen.sum()))
+
+
+def overlap(bench: Bench) -> None:
+    """Weigh accuracy and seams against cost for each overlap, on Ag-Net's val split."""
+    tile = 256
+    out = bench.work / "map"
+    print_header("Network", "Overlap", "Cost", "val mIoU", "Seam ratio", "Pixels unlike overlap 128")
+    for network in NETWORKS:
+        scene: list[Word] = [bench.agnet("val_image.tif"), "--model", bench.model(network), "--tile", tile]
+        maps, scores = {}, {}
+        for pixels in (0, 8, 16, 32, 64, 128):
+            cropmap("map", *scene, "--overlap", pixels, "-o", out)
+            maps[pixels] = read_classes(out)
+            scores[pixels] = cropmap("evaluate", out / "classes.tif", *bench.labels("val")).report["mean_iou"]
+        for pixels, classes in maps.items():
+            cost = (tile / (tile - pixels)) ** 2
+            seams = seam_ratio(classes, tile - pixels, pixels)
+            unlike = (classes != maps[128])[classes != 255].mean()
+            print_row(network, pixels, f"{cost:.2f}", f"{scores[pixels]:.4f}", f"{seams:.2f}", f"{unlike:.2%}")
+
+
+DENMARK_LEGEND = """value,name,color,labels
+0,background,#bdbdbd,
+1,spring cereals,#e6b422,1|2|3
+2,winter cereals,#a8642a,10|11|14|15|16
+3,maize,#d9480f,5|216
+4,grass,#4c9f38,250|251|252|254|255|260|263|276
+5,other crops,#7b5ea7,*
+"""
+
+
+def parcels(bench: Bench) -> None:
+    """Train on the Denmark parcels from their shapefile, map the scene and draw it beside the imagery."""
+    image = bench.data / "denmark-s2-parcels/RGB_small.tif"
+    legend, model, out = (bench.work / name for name in ("denmark.csv", "denmark.safetensors", "denmark"))
+    legend.write_text(DENMARK_LEGEND, encoding="utf-8")
+    scene: list[Word] = [image, "--bands", "blue,green,red"]
+    labels: list[Word] = ["--labels", image.with_name("marker2016_small.shp"), "--unlabelled", "background"]
+    recipe: list[Word] = ["--classes", legend, "--network", "lite", "--minutes", bench.minutes / 5]
+    held_out = cropmap("train", *scene, *labels, *recipe, "-o", model).report["validation"]
+    mapped = cropmap("map", *scene, "--model", model, "-o", out).report
+    whole = cropmap("evaluate", out / "classes.tif", *labels).report
+
+    print_header("Ground", "Pixels", "Accuracy", "mIoU")
+    for name, scores in (("held-out regions", held_out), ("whole scene, mostly trained on", whole)):
+        print_row(name, scores["pixels"], f"{scores['overall_accuracy']:.3f}", f"{scores['mean_iou']:.3f}")
+    with rasterio.open(image) as source, rasterio.open(out / "classes.tif") as classes:
+        colours = source.read([3, 2, 1]).transpose(1, 2, 0)
+        palette = np.array([classes.colormap(1)[value][:3] for value in range(256)]) / 255
+        picture = np.hstack([(colours / np.percentile(colours, 99)).clip(0, 1), palette[classes.read(1)]])
+    pyplot.imsave(bench.work / "denmark.png", picture)
+    print(f"\n{mapped['polygons']} polygons in {out / 'fields.gpkg'}; the picture is {bench.work / 'denmark.png'}")
