@@ -188,10 +188,10 @@ class Lite(nn.Module):
     def __init__(self, bands: int, classes: int) -> None:
         super().__init__()
         self.stem = ConvNorm(bands, 16, 1)
-        self.down = nn.ModuleList([ConvNorm(16, 32, 2, 2), ConvNorm(32, 48, 3, 2), ConvNorm(48, 64, 3, 2)])
-        self.refine = nn.ModuleList([ConvNorm(48, 48, 3), ConvNorm(64, 64, 3)])
-        self.lateral = nn.ModuleList(nn.Conv2d(a, b, 1, bias=False) for a, b in [(32, 16), (48, 32), (64, 48)])
-        self.merge = nn.ModuleList(ConvNorm(width, width, 1) for width in (16, 32, 48))
+        self.down = nn.ModuleList([ConvNorm(16, 32, 2, 2), ConvNorm(32, 32, 3, 2), ConvNorm(32, 64, 3, 2)])
+        self.refine = nn.ModuleList([ConvNorm(32, 32, 3), ConvNorm(64, 64, 3)])
+        self.lateral = nn.ModuleList(nn.Conv2d(a, b, 1, bias=False) for a, b in [(32, 16), (32, 32), (64, 32)])
+        self.merge = nn.ModuleList(ConvNorm(width, width, 1) for width in (16, 32, 32))
         self.head = nn.Conv2d(16, classes, 1)
 
     def forward(self, x: Tensor) -> Tensor:

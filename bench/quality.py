@@ -50,10 +50,10 @@ def overlap(bench: Bench) -> None:
 
 DENMARK_LEGEND = """value,name,color,labels
 0,background,#bdbdbd,
-1,spring cereals,#e6b422,1|2|3
+1,spring cereals,#e6b422,1|2|3|4
 2,winter cereals,#a8642a,10|11|14|15|16
 3,maize,#d9480f,5|216
-4,grass,#4c9f38,250|251|252|254|255|260|263|276
+4,grass,#4c9f38,250|251|252|255|260|263|264|267|268|276
 5,other crops,#7b5ea7,*
 """
 

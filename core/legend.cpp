@@ -19,7 +19,7 @@ std::optional<int> index_where(const Legend& legend, const auto& matches) {
 
 std::optional<int> class_value_of(const std::string& label) {
   const auto number = parse_number<int>(label_key(label));
-  return number && *number >= 0 && *number < kNoClass ? number : std::nullopt;
+  return number && *number >= 0 && *number < int{kNoClass} ? number : std::nullopt;
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void validate(const Legend& legend, const std::string& origin) {
   std::set<std::string> names;
   std::map<std::string, const MapClass*> owners;
   for (const MapClass& entry : legend) {
-    if (entry.value < 0 || entry.value >= kNoClass) {
+    if (entry.value < 0 || entry.value >= int{kNoClass}) {
       throw InputError("{}: class '{}' has the value {}. Use 0 to 254; 255 marks unobserved ground.", origin,
                        entry.name, entry.value);
     }
@@ -119,7 +119,7 @@ int ensure_background(Legend& legend) {
   // Value 0 is the usual background, but only a class that takes "everything else" is known to be one.
   const auto rest = class_listing(legend, "*");
   if (rest && legend[*rest].value == 0) return *rest;
-  if (value >= kNoClass) throw InputError("The legend has no value left for a background class.");
+  if (value >= int{kNoClass}) throw InputError("The legend has no value left for a background class.");
   const auto place = std::ranges::find_if(legend, [&](const MapClass& entry) { return entry.value > value; });
   const auto index = static_cast<int>(place - legend.begin());
   // It lists its own name so that it never claims a label that equals its value.

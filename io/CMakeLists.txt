@@ -18,4 +18,4 @@ add_library(cropmap_io STATIC
   staging.cpp
   text_file.cpp
 )
-target_link_libraries(cropmap_io PUBLIC cropmap_core PRIVATE cropmap_tiling GDAL::GDAL CURL::libcurl)
+target_link_libraries(cropmap_io PUBLIC cropmap_core PRIVATE cropmap_tiling Boost::headers GDAL::GDAL CURL::libcurl)

@@ -30,8 +30,8 @@ std::uint8_t mean_of(std::uint8_t a, std::uint8_t b, std::uint8_t c, std::uint8_
                    static_cast<int>(d == kNoClass);
   const int count = 4 - gaps;
   const int sum = a + b + c + d - (gaps * kNoClass) + (count / 2);
-  const auto mean = static_cast<int>(static_cast<float>(sum) / static_cast<float>(count + (gaps / 4)));
-  return static_cast<std::uint8_t>(mean | (gaps / 4 * kNoClass));
+  const auto mean = static_cast<int>(static_cast<float>(sum) / static_cast<float>(std::max(count, 1)));
+  return count == 0 ? kNoClass : static_cast<std::uint8_t>(mean);
 }
 
 template <auto Reduce>

@@ -87,8 +87,7 @@ Dataset create_geotiff(const std::filesystem::path& path, const Grid& grid, int 
   return dataset;
 }
 
-void check_written(bool succeeded, const std::filesystem::path& path) {
-  if (succeeded) return;
+void fail_to_write(const std::filesystem::path& path) {
   const std::string cause = errno == ENOSPC ? "the disk is full" : gdal_message();
   throw Error("Could not write {}: {}", path.filename(), cause);
 }

@@ -37,7 +37,7 @@ class BurntPolygons final : public Source {
 
   /// `outline` is in pixel coordinates. Where polygons overlap, the later one wins.
   void add(std::unique_ptr<OGRGeometry> outline, const Window& touched, int code) {
-    CPLRectObj box = rectangle(touched);
+    const CPLRectObj box = rectangle(touched);
     polygons_.push_back({polygons_.size(), std::move(outline), code});
     CPLQuadTreeInsertWithBounds(index_.get(), &polygons_.back(), &box);
   }
@@ -102,10 +102,11 @@ class BurntPolygons final : public Source {
 OGRLayer& choose_layer(GDALDataset& dataset, const std::string& wanted) {
   std::vector<OGRLayer*> layers;
   std::vector<std::string> names;
-  for (OGRLayer* layer : dataset.GetLayers()) {
+  for (int index = 0; index < dataset.GetLayerCount(); ++index) {
+    const OGRLayer* layer = dataset.GetLayer(index);
     if (layer->GetGeomType() == wkbNone) continue;
     names.emplace_back(layer->GetName());
-    if (wanted.empty() || lower_case(wanted) == lower_case(layer->GetName())) layers.push_back(layer);
+    if (wanted.empty() || lower_case(wanted) == lower_case(layer->GetName())) layers.push_back(dataset.GetLayer(index));
   }
   if (layers.size() == 1) return *layers.front();
   if (names.empty()) throw InputError("{} holds no geometry, so it cannot serve as labels.", dataset.GetDescription());
@@ -219,7 +220,7 @@ Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const 
   if (CPLGetLastErrorType() == CE_Failure) throw InputError("{} is truncated or damaged: {}", path, gdal_message());
   if (unusable == layer.GetFeatureCount()) throw InputError("{} has no polygon with a label.", path);
   if (unusable > 0)
-    progress.warn(std::format("{} features of {} have no polygon or no label, and are left out.", unusable, path));
+    progress.warn(std::format("Features of {} without a polygon or a label are left out: {}.", path, unusable));
   labels.bounds = touched_pixels(all, scene.grid);
   return labels;
 }

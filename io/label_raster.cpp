@@ -58,8 +58,8 @@ class NearestLabels final : public Source {
     std::vector<Point> ignored;
     OGREnvelope box;
     const Grid& own = raster_->grid();
-    for (double row = 0; row <= kSteps; ++row) {
-      mapping_.map_row({0, own.height * row / kSteps}, 1.0 * own.width / kSteps, kSteps + 1, true, ignored, box);
+    for (int row = 0; row <= kSteps; ++row) {
+      mapping_.map_row({0, 1.0 * own.height * row / kSteps}, 1.0 * own.width / kSteps, kSteps + 1, true, ignored, box);
     }
     // A continent's outline means little in one scene's projection, so labels that hold the scene's centre may be
     // anywhere on it.

@@ -69,7 +69,7 @@ Legend read_map_legend(const std::string& path) {
   Legend legend;
   if (dataset->GetRasterCount() != 1) return legend;
   GDALRasterBand& band = *dataset->GetRasterBand(1);
-  for (int value = 0; value < kNoClass; ++value) {
+  for (int value = 0; value < int{kNoClass}; ++value) {
     const char* name = band.GetMetadataItem(legend_key(value, "NAME").c_str());
     if (name == nullptr) continue;
     MapClass& entry = legend.emplace_back(value, name, default_colour(value));

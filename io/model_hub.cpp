@@ -86,7 +86,7 @@ Download download(const std::string& url) {
   long redirects = 0;
   curl_easy_getinfo(curl.get(), CURLINFO_REDIRECT_COUNT, &redirects);
   for (int request = 0; request <= redirects && result.commit.empty(); ++request) {
-    curl_header* header = nullptr;
+    curl_header* header = nullptr;  // NOLINT(misc-const-correctness): libcurl takes no pointer to const
     if (curl_easy_header(curl.get(), "X-Repo-Commit", 0, CURLH_HEADER, request, &header) == CURLHE_OK) {
       result.commit = header->value;
     }

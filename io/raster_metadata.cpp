@@ -61,7 +61,7 @@ Band read_band(GDALRasterBand& band) {
   auto wavelength = parse_number<double>(item(band, kWavelengthKey, "IMAGERY"));
   if (!wavelength) wavelength = parse_number<double>(item(band, "wavelength"));
   // No optical band lies between 30 micrometres and 30 nanometres, so the size tells the unit.
-  if (wavelength > 0) result.wavelength_nm = *wavelength < 30 ? *wavelength * 1000 : *wavelength;
+  if (wavelength && *wavelength > 0) result.wavelength_nm = *wavelength < 30 ? *wavelength * 1000 : *wavelength;
   return result;
 }
 

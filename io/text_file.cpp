@@ -2,6 +2,7 @@
 
 #include <cpl_string.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 
 #include "core/error.h"
@@ -19,6 +20,10 @@ std::string read_text_file(const std::string& path) {
   if (text.find('\0') != std::string::npos || CPLIsUTF8(text.c_str(), -1) == 0) {
     throw InputError("{} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, as \"CSV UTF-8\".", path);
   }
+  // A lone carriage return would hide the next line in a comment, and a no-break space would hide in a name.
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  boost::replace_all(text, "\u00A0", " ");
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 

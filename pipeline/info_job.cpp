@@ -2,6 +2,8 @@
 
 #include <oneapi/tbb/task_arena.h>
 
+#include <cmath>
+
 #include "io/ground.h"
 #include "preprocess/bands.h"
 
@@ -13,11 +15,13 @@ Report describe_plan(const Mapper& mapper, const inference::Device& device) {
   const Window tile = layout[0].input;
   const auto predictor = mapper.make_predictor();
   const std::vector batch(predictor->batch_size(), mapper.input().read(tile));
-  // The first run pays for the runner's memory.
-  predictor->predict(batch);
-  const Stopwatch clock;
-  predictor->predict(batch);
-  const double tile_seconds = clock.seconds() / static_cast<double>(batch.size());
+  // The first runs pay for the runner's memory.
+  double tile_seconds = INFINITY;
+  for (int run = 0; run < 3; ++run) {
+    const Stopwatch clock;
+    predictor->predict(batch);
+    tile_seconds = std::min(tile_seconds, clock.seconds() / static_cast<double>(batch.size()));
+  }
   const std::size_t workers = device.cuda_index ? 1 : tbb::this_task_arena::max_concurrency();
   const std::size_t rounds = (layout.count() + workers - 1) / workers;
 

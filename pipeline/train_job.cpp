@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 training::Recipe complete_recipe(const TrainOptions& options, const inference::Network& network) {
   training::Recipe recipe = options.recipe;
+  if (recipe.chip_size == 0) recipe.chip_size = network.chip_size;
   if (recipe.batch_size == 0) recipe.batch_size = network.batch_size;
   if (recipe.learning_rate == 0) recipe.learning_rate = network.learning_rate;
   if (recipe.chip_size % network.size_multiple != 0) {
@@ -89,7 +90,7 @@ std::string load_pretrained(const std::string& request, inference::Model& model,
   if (network.backbone.empty())
     throw InputError("{} has no backbone, so it takes no --pretrained weights.", network.name);
 
-  const std::string name = request.empty() ? network.backbone : request;
+  const std::string& name = request.empty() ? network.backbone : request;
   const bool on_hub = request.empty() || (!fs::exists(name) && !name.ends_with(".safetensors") &&
                                           std::regex_match(name, std::regex(R"(\w[\w.-]*/\w[\w.-]*)")));
   try {

@@ -19,7 +19,7 @@ struct TrainOptions {
   std::string network;
   /// A .safetensors file, a Hugging Face repository or "none". If empty, the network's own, where it can be had.
   std::string pretrained;
-  /// Its time counts from the job's start. A batch size or learning rate of 0 stands for the network's own.
+  /// Its time counts from the job's start. A chip size, batch size or learning rate of 0 stands for the network's own.
   training::Recipe recipe;
   int tile_size = kDefaultTile;
   OutputOptions output;

@@ -45,7 +45,7 @@ class FieldTracer {
   };
   struct OpenRun {
     int end;
-    int value;
+    std::uint8_t value;
     int patch;
   };
 

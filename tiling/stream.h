@@ -28,7 +28,7 @@ void stream(std::size_t count, const Produce& produce, const Consume& consume) {
                              tbb::make_filter<std::size_t, Result>(tbb::filter_mode::parallel,
                                                                    [&](std::size_t index) { return produce(index); }) &
                              tbb::make_filter<Result, void>(tbb::filter_mode::serial_in_order,
-                                                            [&](Result result) { consume(std::move(result)); }));
+                                                            [&](Result&& result) { consume(std::move(result)); }));
 }
 
 }  // namespace cropmap::tiling

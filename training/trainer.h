@@ -16,7 +16,7 @@ struct Recipe {
   std::optional<double> seconds;
   /// An epoch draws as many pixels as are labelled, and has at least 50 steps.
   int epochs = 200;
-  int chip_size = 64;
+  int chip_size = 0;
   int batch_size = 0;
   double learning_rate = 0;
   double weight_decay = 0.05;

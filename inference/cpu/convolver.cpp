@@ -55,7 +55,7 @@ Extent Convolver::output_extent(const op::Convolution& shape, Extent input) {
 Convolver::Convolver(const op::Convolution& shape, FoldedConvolution folded, std::span<const Extent> inputs)
     : bias_(std::move(folded.bias)) {
   const SingleThreaded single_threaded;
-  dnnl::stream stream(engine());
+  const dnnl::stream stream(engine());
   const std::int64_t kernel = shape.kernel;
   const dnnl::memory::dims strides{folded.kernel.shape[1] * kernel * kernel, kernel * kernel, kernel, 1};
   const dnnl::memory::dims padding{shape.padding(), shape.padding()};

@@ -141,26 +141,29 @@ void max_pool(const float* x, Extent extent, float* out) {
 
 void upsample(const float* x, Extent extent, const float* addend, float* out) {
   const size_t channels = extent.channels;
+  const size_t row_size = extent.row_size();
   const auto blend = [](auto d, const float* near, const float* far) HWY_ATTR {
     return hn::MulAdd(hn::LoadU(d, near), hn::Set(d, 0.75F), hn::Mul(hn::LoadU(d, far), hn::Set(d, 0.25F)));
   };
-  const auto farther = [](size_t doubled, size_t count) {
-    return doubled % 2 == 0 ? before(doubled / 2) : after(doubled / 2, count);
-  };
-  std::vector<float> line(extent.row_size());
-  size_t at = 0;
+  // One row blended vertically, with its first and last pixels repeated.
+  std::vector<float> padded(row_size + (2 * channels));
+  float* const line = &padded[channels];
   for (size_t row = 0; row < 2 * extent.height; ++row) {
-    const float* near_row = x + (row / 2 * line.size());
-    const float* far_row = x + (farther(row, extent.height) * line.size());
-    assign(line.data(), line.size(), [=](auto d, size_t i) HWY_ATTR { return blend(d, near_row + i, far_row + i); });
-    for (size_t column = 0; column < 2 * extent.width; ++column, at += channels) {
-      const float* near = &line[column / 2 * channels];
-      const float* far = &line[farther(column, extent.width) * channels];
-      assign(out + at, channels, [=](auto d, size_t i) HWY_ATTR {
-        const auto value = blend(d, near + i, far + i);
-        return addend == nullptr ? value : hn::Add(value, hn::LoadU(d, addend + at + i));
-      });
-    }
+    const float* near = x + (row / 2 * row_size);
+    const float* far = x + ((row % 2 == 0 ? before(row / 2) : after(row / 2, extent.height)) * row_size);
+    assign(line, row_size, [=](auto d, size_t i) HWY_ATTR { return blend(d, near + i, far + i); });
+    std::copy_n(line, channels, line - channels);
+    std::copy_n(line + row_size - channels, channels, line + row_size);
+    in_lanes(channels, [=](auto d, size_t first) HWY_ATTR {
+      const auto put = [=](size_t at, auto value) HWY_ATTR {
+        hn::StoreU(addend == nullptr ? value : hn::Add(value, hn::LoadU(d, addend + at)), d, out + at);
+      };
+      size_t at = (2 * row * row_size) + first;
+      for (const float* pixel = line + first; pixel < line + row_size; pixel += channels, at += 2 * channels) {
+        put(at, blend(d, pixel, pixel - channels));
+        put(at + channels, blend(d, pixel, pixel + channels));
+      }
+    });
   }
 }
 

@@ -46,6 +46,7 @@ Kernel compile_pyramid(const op::PyramidPool& op, Extent extent, const Weights& 
   };
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function in a returned aggregate
 /// The CPU form of each operation.
 struct Planner {
   const Node& node;
@@ -144,6 +145,7 @@ struct Planner {
     return {x, ready(run)};
   }
 };
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace
 

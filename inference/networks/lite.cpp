@@ -22,7 +22,7 @@ Graph build(int bands, int classes) {
   const Value full = graph.convolution_block({graph.input()}, {.name = "stem", .outputs = 16});
   const Value half = graph.convolution_block({full}, {.name = "down.0", .outputs = 32, .kernel = 2, .stride = 2});
   const Value quarter =
-      refined(graph.convolution_block({half}, {.name = "down.1", .outputs = 48, .kernel = 3, .stride = 2}), "refine.0");
+      refined(graph.convolution_block({half}, {.name = "down.1", .outputs = 32, .kernel = 3, .stride = 2}), "refine.0");
   const Value eighth = refined(
       graph.convolution_block({quarter}, {.name = "down.2", .outputs = 64, .kernel = 3, .stride = 2}), "refine.1");
   graph.convolution({merged(merged(merged(eighth, quarter, 2), half, 1), full, 0)},
@@ -38,8 +38,9 @@ Network lite() {
           .build = build,
           .size_multiple = 8,
           .backbone = "",
-          .batch_size = 16,
-          .learning_rate = 6e-3};
+          .chip_size = 32,
+          .batch_size = 32,
+          .learning_rate = 8e-3};
 }
 
 }  // namespace cropmap::inference

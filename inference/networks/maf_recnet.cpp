@@ -50,8 +50,9 @@ Network maf_recnet() {
           .build = build,
           .size_multiple = 32,
           .backbone = "timm/resnet18.a1_in1k",
+          .chip_size = 64,
           .batch_size = 8,
-          .learning_rate = 2e-3};
+          .learning_rate = 4e-3};
 }
 
 }  // namespace cropmap::inference

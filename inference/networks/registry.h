@@ -17,6 +17,7 @@ struct Network {
   /// The Hugging Face repository of its backbone's ImageNet weights; empty if it has no backbone.
   std::string backbone;
   // What trains it best, by measurement.
+  int chip_size = 0;
   int batch_size = 0;
   double learning_rate = 0;
 };
@@ -28,7 +29,7 @@ const std::vector<Network>& networks();
 /// The latest revision, unless one is given. Throws an InputError if there is no such network.
 const Network& find_network(const std::string& name, std::optional<int> revision = std::nullopt);
 
-/// Replaces the backbone's share of `weights` with `published`, which `origin` names in errors.
+/// Replaces the backbone's share of fresh `weights` with `published`, which `origin` names in errors.
 void load_backbone(const Weights& published, const std::string& origin, Weights& weights);
 
 }  // namespace cropmap::inference

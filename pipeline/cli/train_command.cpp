@@ -13,7 +13,7 @@ training::Recipe read_recipe(const Arguments& arguments) {
   training::Recipe recipe;
   if (const auto minutes = arguments.positive("minutes")) recipe.seconds = 60 * *minutes;
   recipe.epochs = arguments.integer("epochs", 1, 100'000).value_or(recipe.epochs);
-  recipe.chip_size = arguments.integer("chip", 8, 1024).value_or(recipe.chip_size);
+  recipe.chip_size = arguments.integer("chip", 8, 1024).value_or(0);
   recipe.batch_size = arguments.integer("batch", 2, 1024).value_or(0);
   recipe.learning_rate = arguments.positive("learning-rate").value_or(0);
   recipe.seed = arguments.integer("seed", 0, 1'000'000).value_or(0);
@@ -62,7 +62,7 @@ Command train_command() {
        {"minutes", "N", "fit the whole run into this time"},
        {"epochs", "N", "or run for at most this many epochs (default: 200)"},
        {"pretrained", "FILE", "backbone weights: a file, a Hugging Face name, or none (default: ImageNet)"},
-       {"chip", "N", "the side of a training chip in pixels (default: 64)"},
+       {"chip", "N", "the side of a training chip in pixels (default: the network's)"},
        {"batch", "N", "chips in a step (default: the network's)"},
        {"learning-rate", "RATE", "at its peak (default: the network's)"},
        {"tile", "N", "the tile size that the model maps with (default: 256)"},

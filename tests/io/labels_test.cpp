@@ -43,7 +43,7 @@ TEST_F(Labels, NullEmptyAndBowTieFeaturesDoNoHarm) {
   const io::Labels labels = open("a.gpkg");
   EXPECT_EQ(label_at(labels, 12, 20), "maize");
   EXPECT_EQ(label_at(labels, 20, 12), "");
-  EXPECT_THAT(progress.text, HasSubstr("4 features"));
+  EXPECT_THAT(progress.text, HasSubstr("left out: 4."));
 }
 
 TEST_F(Labels, ARasterInAnotherCrsIsSampledAtPixelCentres) {

@@ -72,6 +72,8 @@ TEST_F(ModelHub, DownloadsOnceIntoTheStandardCacheAndStartsFromThoseWeights) {
   for (const auto& [name, array] : inference::maf_recnet().build(3, 2).initial_weights(99)) {
     if (name.starts_with("encoder.")) published[name.substr(8)] = array;
   }
+  // Loading brings a kernel back to the length of a fresh one.
+  for (float& value : published["layer3.1.conv2.weight"].values) value *= 10;
   inference::write_safetensors("published.safetensors", {}, published);
   const std::string bytes = read_text("published.safetensors");
   const FakeHub hub({std::format("HTTP/1.0 302 Found\r\nX-Repo-Commit: {}\r\nLocation: /blob\r\n\r\n", kCommit),
@@ -84,7 +86,7 @@ TEST_F(ModelHub, DownloadsOnceIntoTheStandardCacheAndStartsFromThoseWeights) {
   EXPECT_TRUE(read_text(std::format("hf/hub/models--timm--resnet18.a1_in1k/snapshots/{}/model.safetensors", kCommit)) ==
               bytes);
   EXPECT_NEAR(inference::load_model("m.safetensors").weights["encoder.layer3.1.conv2.weight"].values[5],
-              published["layer3.1.conv2.weight"].values[5], 1e-7);
+              published["layer3.1.conv2.weight"].values[5] / 10, 2e-5);
 }
 
 TEST_F(ModelHub, ABrokenDownloadIsNotCachedAndTrainingStartsFromScratch) {

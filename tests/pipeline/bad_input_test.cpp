@@ -42,7 +42,8 @@ TEST_F(BadInput, DamageFoundHalfwayLeavesTheEarlierMapAsItWas) {
   run_json("map scene.tif --model m.safetensors -o out");
   const std::string earlier = read_text("out/classes.tif");
   std::string bytes = read_text("scene.tif");
-  const int tile = std::stoi(open_with_gdal("scene.tif")->GetRasterBand(1)->GetMetadataItem("BLOCK_OFFSET_1_0", "TIFF"));
+  const int tile =
+      std::stoi(open_with_gdal("scene.tif")->GetRasterBand(1)->GetMetadataItem("BLOCK_OFFSET_1_0", "TIFF"));
   write_text("scene.tif", bytes.replace(tile, 100, 100, '\0'));
   expect_refusal("map scene.tif --model m.safetensors -o out --overwrite", "damaged");
   EXPECT_TRUE(read_text("out/classes.tif") == earlier);

@@ -164,7 +164,7 @@ TEST_F(Map, ClassNamesStayText) {
 
 TEST_F(Map, OptionsComeFromAConfigFileUnlessTheCommandLineHasThem) {
   write_scene();
-  write_text("run.ini", "\xEF\xBB\xBF# nightly\r\nonly = areas\r\noverlap = 4\r\n");
+  write_text("run.ini", "\xEF\xBB\xBF# nightly\ronly =\u00A0areas\r\noverlap = 4\r\n");
   EXPECT_EQ(map("--config run.ini --overlap 8")["overlap"], 8);
   EXPECT_THAT(files_here(), ::testing::ElementsAre("m.safetensors", "out", "out/areas.csv", "run.ini", "scene.tif"));
 }
