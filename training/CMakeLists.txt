@@ -1,5 +1,5 @@
 # ATen's parallel_for is inline OpenMP, and runs on one thread unless its caller is compiled for it.
-add_library(cropmap_learner STATIC learner.cpp)
+add_library(cropmap_learner STATIC learner.cpp thread_budget.cpp)
 target_link_libraries(cropmap_learner PUBLIC cropmap_networks PRIVATE torch OpenMP::OpenMP_CXX)
 
 if(CROPMAP_BARE)

@@ -11,7 +11,11 @@
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 
+#include <ctime>
+
+#include "core/progress.h"
 #include "inference/torch/torch_network.h"
+#include "training/thread_budget.h"
 
 namespace cropmap::training {
 namespace {
@@ -63,6 +67,7 @@ struct Learner::State {
   at::Tensor class_weights;
   at::Tensor step_number;
   at::ScalarType precision;
+  ThreadBudget budget;
   Group kernels;
   /// Biases and norms, which do not decay.
   Group vectors{};
@@ -76,7 +81,8 @@ Learner::Learner(const inference::Graph& graph, const inference::Weights& weight
   const bool half = options.allow_half_precision && !options.device.cuda_index && at::cpu::is_avx512_bf16_supported();
   state_ = std::make_unique<State>(inference::TorchNetwork(graph, weights, options.device),
                                    at::tensor(options.class_weights, on_device), at::zeros({}, on_device),
-                                   half ? at::kBFloat16 : at::kFloat, Group{options.weight_decay});
+                                   half ? at::kBFloat16 : at::kFloat, ThreadBudget(options.threads),
+                                   Group{options.weight_decay});
   for (const inference::Parameter& parameter : graph.parameters()) {
     Group& group = parameter.shape.size() > 1 ? state_->kernels : state_->vectors;
     if (parameter.learnt) group.add(state_->network.parameter(parameter.name));
@@ -86,6 +92,9 @@ Learner::Learner(const inference::Graph& graph, const inference::Weights& weight
 Learner::~Learner() = default;
 
 double Learner::step(int count, const std::function<Chip(int)>& draw, double learning_rate) {
+  const Stopwatch clock;
+  const std::clock_t processor_start = std::clock();
+  if (at::get_num_threads() != state_->budget.threads()) at::set_num_threads(state_->budget.threads());
   std::vector<Block> images(count);
   std::vector<Block> labels(count);
   at::parallel_for(0, count, 1, [&](std::int64_t begin, std::int64_t end) {
@@ -106,6 +115,9 @@ double Learner::step(int count, const std::function<Chip(int)>& draw, double lea
   state_->step_number.add_(1);
   state_->kernels.update(learning_rate, state_->step_number);
   state_->vectors.update(learning_rate, state_->step_number);
+  // On a GPU the threads mostly wait, and rightly so.
+  if (loss.is_cpu())
+    state_->budget.record_step(clock.seconds(), static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC);
   return loss.item<double>();
 }
 

@@ -21,6 +21,7 @@ class Learner {
  public:
   struct Options {
     inference::Device device;
+    /// At most; fewer are used while other programs hold cores.
     int threads = 1;
     /// Compute in bfloat16 where the processor has instructions for it. Weights stay in float32.
     bool allow_half_precision = false;

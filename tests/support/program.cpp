@@ -32,8 +32,6 @@ Process::Process(const std::string& words, std::vector<std::string> environment)
     : out_(memfd_create("out", 0)), errors_(memfd_create("errors", 0)) {
   std::vector<std::string> arguments = split_list(words, ' ');
   arguments.insert(arguments.begin(), CROPMAP_PROGRAM);
-  // Tests run side by side, and idle OpenMP threads that spin would starve each other.
-  environment.emplace_back("OMP_WAIT_POLICY=PASSIVE");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, out_, STDOUT_FILENO);

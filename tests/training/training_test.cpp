@@ -4,6 +4,7 @@
 #include "training/chip_sampler.h"
 #include "training/region_split.h"
 #include "training/schedule.h"
+#include "training/thread_budget.h"
 
 namespace cropmap::testing {
 namespace {
@@ -77,6 +78,18 @@ TEST(EarlyStopping, StopsAfterTwoCyclesWithoutABetterScore) {
   EXPECT_FALSE(stopping.should_stop());
   EXPECT_FALSE(stopping.record(0.55, true));
   EXPECT_TRUE(stopping.should_stop());
+}
+
+TEST(ThreadBudget, FollowsTheCoresThatStepsGetAndTriesForAllAgain) {
+  training::ThreadBudget budget(8);
+  const auto run = [&](int seconds, double free_cores) {
+    for (int step = 0; step < 4 * seconds; ++step)
+      budget.record_step(0.25, 0.25 * std::min<double>(free_cores, budget.threads()));
+    return budget.threads();
+  };
+  EXPECT_EQ(run(5, 7.6), 8);
+  EXPECT_EQ(run(5, 3.1), 3);
+  EXPECT_EQ(run(25, 8), 8);
 }
 
 /// One 1 x 1 convolution with the weights 0 and 1 scores the two classes as 0 and the pixel's value.
