@@ -169,8 +169,8 @@ class MafRecNet(nn.Module):
         self.decoder = nn.ModuleList(
             DecoderStage(*widths) for widths in [(256, 256, 128), (128, 128, 128), (128, 64, 64), (64, 64, 32)]
         )
-        self.up = UpConv(32, 16)
-        self.head = nn.Conv2d(16, classes, 1)
+        self.up = UpConv(32, 32)
+        self.head = nn.Conv2d(32, classes, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         skips = [self.preprocessing(x)]

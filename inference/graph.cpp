@@ -89,9 +89,9 @@ Value Graph::channel_mix(Value x, const std::string& name, int kernel) {
   return add(op::ChannelMix{name}, {x});
 }
 
-void Graph::zero(const std::string& name) {
+void Graph::start_at(const std::string& name, float value) {
   Parameter& parameter = *std::ranges::find(parameters_, name, &Parameter::name);
-  parameter.centre = 0;
+  parameter.centre = value;
   parameter.spread = 0;
 }
 

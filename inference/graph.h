@@ -135,8 +135,8 @@ class Graph {
   /// Any operation without parameters.
   Value add(Operation operation, std::vector<Value> inputs);
 
-  /// Makes a parameter start at zero.
-  void zero(const std::string& name);
+  /// Makes all of a parameter start at `value`.
+  void start_at(const std::string& name, float value);
 
   Weights initial_weights(std::uint64_t seed) const;
   /// Throws an InputError that names `origin` unless `weights` has each parameter, in its shape, and all finite.

@@ -20,6 +20,8 @@ Value preprocessing(Graph& graph, Value x) {
 Value decoder_stage(Graph& graph, Value x, Value skip, const std::string& name, int outputs) {
   const Value gated = gated_skip(graph, skip, x, name + ".gate");
   x = graph.up_convolution(x, name + ".up", outputs);
+  // The skip is useful from the first step, while the deeper path is noise until it has learnt.
+  graph.start_at(name + ".up.norm.weight", 0.1F);
   x = graph.convolution_block({x, gated}, {.name = name + ".conv1", .outputs = outputs, .kernel = 3});
   x = graph.convolution_block({x}, {.name = name + ".conv2", .outputs = outputs, .kernel = 3});
   return hybrid_attention(graph, x, name + ".attention");
@@ -38,7 +40,7 @@ Graph build(int bands, int classes) {
   for (int stage = 0; stage < 4; ++stage) {
     x = decoder_stage(graph, x, skips[3 - stage], std::format("decoder.{}", stage), kDecoderWidths.at(stage));
   }
-  graph.convolution({graph.up_convolution(x, "up", 16)}, {.name = "head", .outputs = classes, .bias = true});
+  graph.convolution({graph.up_convolution(x, "up", 32)}, {.name = "head", .outputs = classes, .bias = true});
   return graph;
 }
 
@@ -52,7 +54,7 @@ Network maf_recnet() {
           .backbone = "timm/resnet18.a1_in1k",
           .chip_size = 64,
           .batch_size = 8,
-          .learning_rate = 4e-3};
+          .learning_rate = 1e-2};
 }
 
 }  // namespace cropmap::inference

@@ -53,7 +53,7 @@ void print_model(const Report& model, std::ostream& out) {
 
 void print_scene(const Report& scene, std::ostream& out) {
   const bool has_crs = !scene["extent_ha"].is_null();
-  line(out, "Size", size_of(scene) + (has_crs ? std::format(", {:.2f} ha", scene["extent_ha"].get<double>()) : ""));
+  line(out, "Size", size_of(scene) + (has_crs ? ", " + area_text(scene["extent_ha"]) : ""));
   line(out, "CRS", scene["crs"].get<std::string>() + (has_crs ? "" : ", so areas are given in pixels"));
   if (const Report& resolution = scene["resolution_m"]; !resolution.is_null()) {
     line(out, "Resolution", std::format("{:.4g} {}", resolution.get<double>(), has_crs ? "m" : "map units"));

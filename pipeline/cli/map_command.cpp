@@ -1,4 +1,3 @@
-#include "core/error.h"
 #include "core/text.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
@@ -18,8 +17,7 @@ void print(const Report& report, std::ostream& out) {
   out << std::format("Mapped {} x {} pixels{} in {}.\n", report["width"].get<int>(), report["height"].get<int>(),
                      report["simulated"] ? " of a simulated scene" : "", duration_text(report["seconds"]));
   for (const Report& row : report["areas"]) {
-    const std::string amount = row["area_ha"].is_null() ? row["pixels"].dump() + " pixels"
-                                                        : std::format("{:.2f} ha", row["area_ha"].get<double>());
+    const std::string amount = row["area_ha"].is_null() ? row["pixels"].dump() + " pixels" : area_text(row["area_ha"]);
     out << std::format("  {:<28}{:>18}{:>7.1f}%\n", row["class_name"].get<std::string>(), amount,
                        100 * row["share"].get<double>());
   }

@@ -55,7 +55,7 @@ std::vector<float> on_cpu_runner(const inference::Model& model, const Block& til
 TEST(Networks, ComputeWhatPlainPyTorchModulesDo) {
   const std::map<std::pair<std::string, int>, std::vector<float>> from_pytorch{
       {{"lite", 1}, {0.405591, 0.289104, 0.313164, 0.288638, 0.332331, 0.269393, 0.690578, 0.279109}},
-      {{"maf-recnet", 1}, {0.351432, 0.035960, 0.176157, 0.333301, 0.851243, 0.188259, 0.411724, 0.249403}},
+      {{"maf-recnet", 1}, {0.246685, 0.596918, 0.167198, 0.225823, 0.070627, 0.218609, 0.548372, 0.519518}},
   };
   for (const inference::Network& network : inference::networks()) {
     const std::vector<float> all = on_cpu_runner(formula_model(network, 4, 3), formula_tile(4, 96, 64));

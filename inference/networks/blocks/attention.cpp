@@ -7,7 +7,11 @@ namespace cropmap::inference {
 namespace {
 
 Value gate(Graph& graph, Value x, const std::string& name, int outputs) {
-  return graph.convolution({x}, {.name = name, .outputs = outputs, .bias = true, .activation = Activation::sigmoid});
+  const Value factors =
+      graph.convolution({x}, {.name = name, .outputs = outputs, .bias = true, .activation = Activation::sigmoid});
+  // Nearly open at first. Half-shut gates in a row would starve the layers behind them.
+  graph.start_at(name + ".bias", 2);
+  return factors;
 }
 
 Value channel_gate(Graph& graph, Value means, const std::string& name) {
@@ -44,7 +48,7 @@ Value external_attention(Graph& graph, Value x, const std::string& name) {
                                                                            .inner = name + ".value",
                                                                            .inner_channels = x.channels});
   // Starting as the identity leaves a pretrained encoder's features intact.
-  graph.zero(name + ".project.norm.weight");
+  graph.start_at(name + ".project.norm.weight", 0);
   return result;
 }
 
