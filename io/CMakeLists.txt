@@ -17,5 +17,6 @@ add_library(cropmap_io STATIC
   raster_source.cpp
   staging.cpp
   text_file.cpp
+  watched_files.cpp
 )
 target_link_libraries(cropmap_io PUBLIC cropmap_core PRIVATE cropmap_tiling Boost::headers GDAL::GDAL CURL::libcurl)

@@ -7,11 +7,13 @@
 
 #include "core/legend.h"
 #include "core/progress.h"
+#include "io/watched_files.h"
 
 namespace cropmap::io {
 namespace {
 
 constexpr int kTileSize = 512;
+constexpr const char* kStagedSuffix = ".staged";
 
 Window extent_of(GDALRasterBand& band) { return {0, 0, band.GetXSize(), band.GetYSize()}; }
 
@@ -55,7 +57,7 @@ CogWriter::CogWriter(std::filesystem::path path, const Grid& grid, Overviews ove
     : path_(std::move(path)), overviews_(overviews), creation_overrides_(std::move(creation_overrides)) {
   check_creation_options("COG", creation_overrides_);
   staged_ = create_geotiff(
-      path_.string() + ".staged", grid, 1, GDT_Byte,
+      path_.string() + kStagedSuffix, grid, 1, GDT_Byte,
       creation_options({"TILED=YES", std::format("BLOCKXSIZE={}", kTileSize), std::format("BLOCKYSIZE={}", kTileSize),
                         "COMPRESS=PACKBITS", "SPARSE_OK=YES", "BIGTIFF=YES"}));
   staged_->GetRasterBand(1)->SetNoDataValue(kNoClass);
@@ -99,7 +101,7 @@ void CogWriter::add_levels() {
 }
 
 void CogWriter::finish() {
-  const std::filesystem::path staged_path = staged_->GetDescription();
+  const std::filesystem::path staged_path = path_.string() + kStagedSuffix;
   close_written(staged_);
   const CPLStringList options =
       creation_options({"COMPRESS=DEFLATE", "LEVEL=1", "BIGTIFF=IF_SAFER", "RESAMPLING=NEAREST",
@@ -108,7 +110,7 @@ void CogWriter::finish() {
   const auto keep_going = [](double /*done*/, const char* /*message*/, void* /*data*/) {
     return stop_requested() ? 0 : 1;
   };
-  Dataset cog(driver("COG").CreateCopy(path_.c_str(), open_dataset(staged_path, GDAL_OF_RASTER).get(), 0, options,
+  Dataset cog(driver("COG").CreateCopy(watched(path_).c_str(), open_dataset(staged_path, GDAL_OF_RASTER).get(), 0, options,
                                        keep_going, nullptr));
   throw_if_stop_requested();
   check_written(cog != nullptr, path_);

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/error.h"
+#include "io/watched_files.h"
 
 namespace cropmap::io {
 namespace {
@@ -80,16 +81,19 @@ GDALDriver& driver(const char* name) {
 
 Dataset create_geotiff(const std::filesystem::path& path, const Grid& grid, int bands, GDALDataType type,
                        const CPLStringList& options) {
-  Dataset dataset(driver("GTiff").Create(path.c_str(), grid.width, grid.height, bands, type, options));
+  Dataset dataset(driver("GTiff").Create(watched(path).c_str(), grid.width, grid.height, bands, type, options));
   check_written(dataset != nullptr, path);
   if (grid.georeferenced()) dataset->SetGeoTransform(GDALGeoTransform(grid.transform.terms.data()));
   if (!grid.crs.empty()) dataset->SetProjection(grid.crs.c_str());
   return dataset;
 }
 
-void fail_to_write(const std::filesystem::path& path) {
-  const std::string cause = errno == ENOSPC ? "the disk is full" : gdal_message();
-  throw Error("Could not write {}: {}", path.filename(), cause);
+void check_written(bool succeeded, const std::filesystem::path& path) {
+  const bool disk_full = !succeeded && errno == ENOSPC;
+  const int failure = disk_full ? ENOSPC : write_failure(path);
+  if (succeeded && failure == 0) return;
+  const std::string cause = failure != 0 ? std::generic_category().message(failure) : gdal_message();
+  throw Error("Could not write {}: {}", path.filename(), failure == ENOSPC ? "the disk is full" : cause);
 }
 
 void close_written(Dataset& dataset) {

@@ -32,11 +32,8 @@ GDALDriver& driver(const char* name);
 Dataset create_geotiff(const std::filesystem::path& path, const Grid& grid, int bands, GDALDataType type,
                        const CPLStringList& options);
 
-/// Throws an Error with GDAL's message.
-[[noreturn]] void fail_to_write(const std::filesystem::path& path);
-inline void check_written(bool succeeded, const std::filesystem::path& path) {
-  if (!succeeded) fail_to_write(path);
-}
+/// Throws an Error that gives the cause, unless GDAL `succeeded` and no write to a watched file beside `path` failed.
+void check_written(bool succeeded, const std::filesystem::path& path);
 /// Closing is when buffered data meets a full disk.
 void close_written(Dataset& dataset);
 

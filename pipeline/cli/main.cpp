@@ -27,5 +27,7 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 * 1024 * 1024);    // NOLINT(concurrency-mt-unsafe): there is one thread yet
   mallopt(M_TRIM_THRESHOLD, 1024 * 1024 * 1024);  // NOLINT(concurrency-mt-unsafe)
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) stop_on(signal);
+  // A file size limit then fails the write, as a full disk does, and the scratch files are still removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   return cropmap::pipeline::cli::run_program({argv + 1, argv + argc}, std::cout, std::cerr, isatty(STDERR_FILENO) != 0);
 }

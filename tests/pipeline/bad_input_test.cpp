@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <csignal>
 #include <thread>
 
@@ -104,6 +106,32 @@ TEST_F(BadInput, NothingIsOverwrittenUnaskedAndNoInputEver) {
   EXPECT_EQ(read_text("image.tif"), "mine");
   std::filesystem::create_symlink("scene.tif", "alias.tif");
   expect_refusal("prepare alias.tif -o scene.tif --overwrite", "also an input");
+}
+
+TEST_F(BadInput, AWriteThatFailsAtAnyPointLeavesNothing) {
+  write_raster("noisy.tif", {utm_grid(700, 600), 4, GDT_UInt16, {}, four_bands()},
+               [](int band, int x, int y) { return 2000 + (2000 * noise(band, x, y)); });
+  for (const auto& [command, file] :
+       {std::pair("prepare noisy.tif -o out/image.tif", "out/image.tif"),
+        std::pair("prepare noisy.tif -o out/image.tif --co COMPRESS=NONE", "out/image.tif"),
+        std::pair("map noisy.tif --model m.safetensors --only confidence -o out", "out/confidence.tif")}) {
+    run_json(command);
+    const std::uintmax_t size = std::filesystem::file_size(file);
+    std::filesystem::remove_all("out");
+    const std::vector<std::string> before = files_here();
+    for (const std::uintmax_t allowed : {size / 10, size / 2, size - 100}) {
+      rlimit usual{};
+      getrlimit(RLIMIT_FSIZE, &usual);
+      const rlimit tight{allowed, usual.rlim_max};
+      setrlimit(RLIMIT_FSIZE, &tight);
+      const Process process(command);
+      setrlimit(RLIMIT_FSIZE, &usual);
+      const Result result = process.wait();
+      EXPECT_EQ(result.exit_code, 1) << command << " with " << allowed << " bytes";
+      EXPECT_THAT(result.errors, ::testing::StartsWith("Error: Could not write"));
+      EXPECT_EQ(files_here(), before);
+    }
+  }
 }
 
 TEST_F(BadInput, AStoppedRunLeavesNothingAndAKilledOneIsSweptByTheNext) {

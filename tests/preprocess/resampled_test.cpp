@@ -7,9 +7,11 @@
 namespace cropmap::testing {
 namespace {
 
-TEST(Resampled, MatchesGdalsCubicKernelUpAndDown) {
+using Resampling = InTemporaryFolder;
+
+TEST_F(Resampling, MatchesGdalsCubicKernelUpAndDown) {
   const Grid grid = utm_grid(60, 60);
-  const io::Dataset file = write_raster("/vsimem/a.tif", {grid}, noise);
+  const io::Dataset file = write_raster("a.tif", {grid}, noise);
   for (const int size : {240, 90, 24}) {
     std::vector<float> expected(static_cast<std::size_t>(size) * size);
     GDALRasterIOExtraArg cubic;
