@@ -6,6 +6,9 @@ dependencies:
   - libtorch=2.10.*=cpu_mkl*
   - libgdal-core=3.13
   - libcurl=8
+  - libarchive=3.8
+  - isa-l=2
+  - libopencv=4.13.*=headless*
   - onednn=3.13.*=omp*
   - libhwy=1.4
   - tbb-devel=2023

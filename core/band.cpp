@@ -15,14 +15,24 @@ constexpr std::array<std::string_view, 5> kKindNames{"unknown", "dn", "toa", "su
 }  // namespace
 
 std::string band_name(std::string_view text) {
-  std::string name = lower_case(text);
-  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  std::string name = squeezed(text);
   const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   if (stem.empty() || stem == "band" || stem == "layer") return {};
   static const std::map<std::string, std::string> synonyms{
-      {"b", "blue"}, {"g", "green"}, {"r", "red"}, {"re", "rededge"}, {"nearinfrared", "nir"}, {"nearir", "nir"}};
+      {"b", "blue"},      {"g", "green"},          {"r", "red"},       {"re", "rededge"},   {"nearinfrared", "nir"},
+      {"nearir", "nir"},  {"rededge1", "rededge"}, {"re1", "rededge"}, {"re2", "rededge2"}, {"panchro", "pan"},
+      {"lwir", "thermal"}};
   const auto synonym = synonyms.find(name);
   return synonym == synonyms.end() ? name : synonym->second;
+}
+
+std::string name_on_date(const std::string& name, int date) {
+  return date == 1 || name.empty() ? name : std::format("{}@{}", name, date);
+}
+
+bool is_index(const Band& band) {
+  const std::string name = band.name.substr(0, band.name.find('@'));
+  return name == "ndvi" || name == "ndre" || name == "gndvi";
 }
 
 std::string describe(const std::vector<Band>& bands) {

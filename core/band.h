@@ -12,12 +12,18 @@ struct Band {
   /// In the form that `band_name` gives; empty if unknown.
   std::string name;
   std::optional<double> wavelength_nm = std::nullopt;
+  /// Only for the later dates of a stack.
+  std::optional<int> day_of_year = std::nullopt;
 
   bool operator==(const Band&) const = default;
 };
 
 /// One spelling for each band: "Near-Infrared" becomes "nir". Text that only numbers a band gives an empty name.
 std::string band_name(std::string_view text);
+/// The name of a band in a stack of dates, which count from 1: "nir", "nir@2" and so on.
+std::string name_on_date(const std::string& name, int date);
+/// Whether it is NDVI, NDRE or GNDVI, of any date.
+bool is_index(const Band& band);
 /// The bands as a message lists them.
 std::string describe(const std::vector<Band>& bands);
 

@@ -1,11 +1,14 @@
 #include "core/block.h"
 
 #include <cstring>
+#include <functional>
 #include <numeric>
 
 namespace cropmap {
 
 bool Block::any_valid() const { return !valid.empty() && std::memchr(valid.data(), 1, valid.size()) != nullptr; }
+
+bool Block::all_valid() const { return valid.empty() || std::memchr(valid.data(), 0, valid.size()) == nullptr; }
 
 std::size_t Block::valid_count() const { return std::accumulate(valid.begin(), valid.end(), std::size_t{0}); }
 
@@ -16,8 +19,12 @@ void Block::paste(const Block& other) {
   copy_overlap(other.valid.data(), other.window, valid.data(), window);
 }
 
+void Block::restrict_to(const Block& other) {
+  std::ranges::transform(valid, other.valid, valid.begin(), std::bit_and<std::uint8_t>{});
+}
+
 void Block::clear_invalid() {
-  if (valid.empty() || std::memchr(valid.data(), 0, valid.size()) == nullptr) return;
+  if (all_valid()) return;
   const std::span mask(valid);
   for (int band = 0; band < bands; ++band) {
     const std::span pixels = plane(band);

@@ -25,9 +25,12 @@ struct Block {
   std::span<const float> plane(int band) const { return {values.data() + (band * window.area()), window.area()}; }
 
   bool any_valid() const;
+  bool all_valid() const;
   std::size_t valid_count() const;
   /// Takes over the pixels that `other` shares with this block.
   void paste(const Block& other);
+  /// Leaves valid only what is valid in `other` too, which has the same size. Values stay as they are.
+  void restrict_to(const Block& other);
   /// Restores the zeros after values or mask have changed.
   void clear_invalid();
 };

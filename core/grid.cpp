@@ -6,6 +6,43 @@
 
 namespace cropmap {
 
+void Box::add(Point point) {
+  if (!point.finite()) return;
+  low = {std::min(low.x, point.x), std::min(low.y, point.y)};
+  high = {std::max(high.x, point.x), std::max(high.y, point.y)};
+}
+
+void Box::add(const Window& window) {
+  if (window.empty()) return;
+  add(Point{window.x + 0.5, window.y + 0.5});
+  add(Point{window.right() - 0.5, window.bottom() - 0.5});
+}
+
+Window Box::window() const {
+  if (empty()) return {};
+  const auto pixel = [](double position) { return static_cast<int>(std::floor(std::clamp(position, -5e8, 5e8))); };
+  return {pixel(low.x), pixel(low.y), pixel(high.x) - pixel(low.x) + 1, pixel(high.y) - pixel(low.y) + 1};
+}
+
+std::vector<Point> lattice_over(const Window& window, int count) {
+  std::vector<Point> points;
+  for (int row = 0; row < count; ++row) {
+    for (int column = 0; column < count; ++column) {
+      points.push_back(
+          {window.x + (window.width * (column / (count - 1.0))), window.y + (window.height * (row / (count - 1.0)))});
+    }
+  }
+  return points;
+}
+
+Affine tangent_at(Point point, double step, const std::function<Point(Point)>& map) {
+  const Point image = map(point);
+  const Point across = (map(point + Point{step, 0}) - image) * (1 / step);
+  const Point down = (map(point + Point{0, step}) - image) * (1 / step);
+  const Point origin = image - (across * point.x) - (down * point.y);
+  return {{origin.x, across.x, down.x, origin.y, across.y, down.y}};
+}
+
 Point Affine::operator()(Point point) const {
   return {terms[0] + (terms[1] * point.x) + (terms[2] * point.y),
           terms[3] + (terms[4] * point.x) + (terms[5] * point.y)};
@@ -41,6 +78,17 @@ Grid Grid::with_pixel_size(Point size) const {
     return std::max(1, static_cast<int>(std::lround(pixels)));
   };
   return {count(width / step.x), count(height / step.y), transform.after({{0, step.x, 0, 0, 0, step.y}}), crs, size};
+}
+
+Grid Grid::coarser(int factor) const {
+  const double step = factor;
+  return {divide_up(width, factor), divide_up(height, factor), transform.after({{0, step, 0, 0, 0, step}}), crs,
+          pixel_size ? std::optional(*pixel_size * step) : std::nullopt};
+}
+
+Grid Grid::part(const Window& window) const {
+  return {window.width, window.height, transform.after({{1.0 * window.x, 1, 0, 1.0 * window.y, 0, 1}}), crs,
+          pixel_size};
 }
 
 }  // namespace cropmap

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/window.h"
 
@@ -11,6 +14,33 @@ namespace cropmap {
 struct Point {
   double x = 0;
   double y = 0;
+
+  Point operator+(Point other) const { return {x + other.x, y + other.y}; }
+  Point operator-(Point other) const { return {x - other.x, y - other.y}; }
+  Point operator*(double factor) const { return {x * factor, y * factor}; }
+  bool finite() const { return std::isfinite(x) && std::isfinite(y); }
+};
+
+inline double length(Point vector) { return std::hypot(vector.x, vector.y); }
+inline Point centre_of(const Window& window) {
+  return {window.x + (window.width / 2.0), window.y + (window.height / 2.0)};
+}
+
+/// Points spread evenly over a window from edge to edge, `count` along each side.
+std::vector<Point> lattice_over(const Window& window, int count);
+
+/// The smallest rectangle that holds the finite points added to it.
+struct Box {
+  Point low{INFINITY, INFINITY};
+  Point high{-INFINITY, -INFINITY};
+
+  void add(Point point);
+  /// Adds the centres of its pixels.
+  void add(const Window& window);
+  bool empty() const { return low.x > high.x; }
+  Point size() const { return high - low; }
+  /// The pixels that it touches, if it is in pixel coordinates.
+  Window window() const;
 };
 
 /// An affine map, with its terms in the order of a GDAL geotransform.
@@ -25,6 +55,9 @@ struct Affine {
 
   bool operator==(const Affine&) const = default;
 };
+
+/// The affine map that agrees with `map` at `point` and a `step` from it along each axis.
+Affine tangent_at(Point point, double step, const std::function<Point(Point)>& map);
 
 /// Where pixels lie. Pixel (0, 0) covers the coordinates from 0 to 1, so its centre is at 0.5.
 struct Grid {
@@ -43,6 +76,9 @@ struct Grid {
   std::optional<double> resolution() const;
   /// The same ground from the same origin, in pixels of another size.
   Grid with_pixel_size(Point size) const;
+  /// The same ground from the same origin, in pixels `factor` times as large.
+  Grid coarser(int factor) const;
+  Grid part(const Window& window) const;
 };
 
 }  // namespace cropmap

@@ -5,6 +5,24 @@
 #include "core/progress.h"
 
 namespace cropmap {
+namespace {
+
+class FunctionSource final : public Source {
+ public:
+  FunctionSource(SourceInfo info, std::function<Block(const Window&)> read)
+      : Source(std::move(info)), read_(std::move(read)) {}
+
+ private:
+  Block read_inside(const Window& window) const override { return read_(window); }
+
+  std::function<Block(const Window&)> read_;
+};
+
+}  // namespace
+
+SourcePtr make_source(SourceInfo info, std::function<Block(const Window&)> read) {
+  return std::make_shared<FunctionSource>(std::move(info), std::move(read));
+}
 
 Block Source::read(const Window& window) const {
   const Window inside = window.intersection(grid().window());

@@ -10,6 +10,7 @@
 #include "core/band.h"
 #include "core/block.h"
 #include "core/grid.h"
+#include "core/rpc.h"
 
 namespace cropmap {
 
@@ -17,6 +18,8 @@ struct SourceInfo {
   /// What messages call this source: its main file.
   std::string name;
   Grid grid;
+  /// The sensor model that came with a file.
+  std::optional<Rpc> rpc;
   std::vector<Band> bands;
   ValueKind kind = ValueKind::unknown;
   /// The factor that was applied to the stored numbers.
@@ -59,6 +62,9 @@ class Source {
 };
 
 using SourcePtr = std::shared_ptr<const Source>;
+
+/// A source that gets its blocks from `read`, whose windows are not empty and lie within the grid.
+SourcePtr make_source(SourceInfo info, std::function<Block(const Window&)> read);
 
 /// Calls `visit` with square patches of `area` until it returns false or none is left. The order is fixed, and any
 /// first few patches are spread over the whole area, so a cheap pass can stop as soon as it has seen enough.

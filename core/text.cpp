@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <format>
 #include <ranges>
 #include <sstream>
@@ -14,6 +15,12 @@ std::string lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lowered;
+}
+
+std::string squeezed(std::string_view text) {
+  std::string name = lower_case(text);
+  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  return name;
 }
 
 std::string trimmed(std::string_view text) {
@@ -42,6 +49,17 @@ std::string listed(const std::vector<std::string>& items) {
   constexpr std::size_t kMostShown = 16;
   if (items.size() <= kMostShown) return joined(items, ", ");
   return std::format("{} and {} more", joined(std::span(items).first(kMostShown), ", "), items.size() - kMostShown);
+}
+
+std::optional<std::vector<double>> parse_numbers(std::string text) {
+  std::ranges::replace_if(text, [](char letter) { return letter == ',' || letter == '|'; }, ' ');
+  std::vector<double> numbers;
+  for (const std::string& part : split_list(text, ' ')) {
+    const auto number = parse_number<double>(part);
+    if (!number || !std::isfinite(*number)) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return numbers;
 }
 
 std::optional<int> day_of_year(const std::string& date) {

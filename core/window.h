@@ -25,6 +25,8 @@ struct Window {
   std::size_t offset(int column, int row) const { return (static_cast<std::size_t>(row - y) * width) + (column - x); }
 
   Window intersection(const Window& other) const;
+  Window moved(int right, int down) const { return {x + right, y + down, width, height}; }
+  Window grown(int margin) const { return {x - margin, y - margin, width + (2 * margin), height + (2 * margin)}; }
 
   bool operator==(const Window&) const = default;
 };

@@ -31,6 +31,7 @@ Contract from_json(const Json& json, const std::string& origin) {
   contract.revision = json.at("network").at("revision");
   for (const Json& band : json.at("bands")) {
     contract.bands.push_back({band.at("name"), unless_null<double>(band.at("wavelength_nm"))});
+    contract.bands.back().day_of_year = unless_null<int>(band.value("day_of_year", Json()));
     contract.statistics.push_back({band.at("mean"), band.at("deviation"), band.at("low"), band.at("high")});
     require(contract.statistics.back().deviation > 0, "deviation");
   }
@@ -69,6 +70,7 @@ Json to_json(const Contract& contract) {
                      {"deviation", statistics.deviation},
                      {"low", statistics.low},
                      {"high", statistics.high}});
+    if (const auto& day = contract.bands[i].day_of_year) bands.back()["day_of_year"] = *day;
   }
   Json legend = Json::array();
   for (const MapClass& entry : contract.legend) {

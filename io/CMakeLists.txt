@@ -1,8 +1,17 @@
 add_library(cropmap_io STATIC
+  archive.cpp
+  band_files.cpp
+  calibration_table.cpp
   cog_writer.cpp
+  control_points.cpp
+  crs.cpp
   csv.cpp
+  delivery.cpp
   field_writer.cpp
+  folders.cpp
+  gaofen_metadata.cpp
   gdal.cpp
+  geoid.cpp
   ground.cpp
   image_writer.cpp
   label_polygons.cpp
@@ -11,12 +20,28 @@ add_library(cropmap_io STATIC
   legend_file.cpp
   map_rasters.cpp
   model_hub.cpp
+  panels.cpp
+  plain_rows.cpp
+  polygons.cpp
   qgis_style.cpp
   raster_metadata.cpp
   raster_reader.cpp
   raster_source.cpp
+  region_file.cpp
+  scratch_folder.cpp
   staging.cpp
+  tables.cpp
   text_file.cpp
+  uav_camera.cpp
   watched_files.cpp
 )
-target_link_libraries(cropmap_io PUBLIC cropmap_core PRIVATE cropmap_tiling Boost::headers GDAL::GDAL CURL::libcurl)
+target_link_libraries(cropmap_io
+  PUBLIC cropmap_core
+  PRIVATE cropmap_tiling Boost::headers CURL::libcurl GDAL::GDAL LibArchive::LibArchive ${ISAL_LIBRARY}
+)
+
+set(tables ${PROJECT_SOURCE_DIR}/tables)
+set_source_files_properties(tables.cpp PROPERTIES
+  COMPILE_DEFINITIONS CROPMAP_TABLES="${tables}"
+  OBJECT_DEPENDS "${tables}/egm96.tif;${tables}/gaofen_calibration.csv;${tables}/gf2_atmosphere.json;${tables}/uav_cameras.csv"
+)

@@ -16,7 +16,7 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::vector<Row> parse_rows(const std::string& text, const char* separator, const std::string& path) {
+std::vector<Row> parse_rows(std::string_view text, const char* separator, const std::string& path) {
   std::vector<GByte> bytes(text.begin(), text.end());
   const VSIVirtualHandleUniquePtr file(VSIFileFromMemBuffer(nullptr, bytes.data(), bytes.size(), 0));
   std::vector<Row> rows;
@@ -41,7 +41,7 @@ std::vector<CsvRecord> records_below(const std::vector<Row>& rows, std::size_t h
   for (std::size_t index = header_index + 1; index < rows.size(); ++index) {
     const Row& row = rows[index];
     if (std::ranges::all_of(row, is_blank)) continue;
-    CsvRecord& record = records.emplace_back(static_cast<int>(index + 1));
+    CsvRecord& record = records.emplace_back(path, static_cast<int>(index + 1));
     for (std::size_t column = 0; column < row.size(); ++column) {
       if (column < header.size()) {
         record.cells[header[column]] = row[column];
@@ -68,9 +68,35 @@ std::string CsvRecord::operator[](const std::string& column) const {
   return found == cells.end() ? "" : found->second;
 }
 
+std::vector<double> CsvRecord::numbers(const std::string& column) const {
+  const std::string text = (*this)[column];
+  const auto parsed = parse_numbers(text);
+  if (!parsed || text.find(',') != std::string::npos) {
+    throw InputError("{}, row {}: '{}' will not do as the {}. Write plain numbers, with a decimal point.", path, row,
+                     text, column);
+  }
+  return *parsed;
+}
+
+double CsvRecord::number(const std::string& column) const {
+  const std::vector<double> all = numbers(column);
+  if (all.size() != 1)
+    throw InputError("{}, row {}: the {} must be one number, not '{}'.", path, row, column, (*this)[column]);
+  return all[0];
+}
+
+bool is_table(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".csv" || extension == ".tsv" || extension == ".txt";
+}
+
 std::vector<CsvRecord> read_csv(const std::string& path, const std::vector<std::string>& required) {
+  return parse_csv(read_text_file(path), path, required);
+}
+
+std::vector<CsvRecord> parse_csv(std::string_view text, const std::string& path,
+                                 const std::vector<std::string>& required) {
   start_gdal();
-  const std::string text = read_text_file(path);
   for (const char* separator : {",", ";", "\t"}) {
     const std::vector<Row> rows = parse_rows(text, separator, path);
     for (std::size_t index = 0; index < rows.size(); ++index) {

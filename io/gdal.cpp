@@ -1,5 +1,6 @@
 #include "io/gdal.h"
 
+#include <array>
 #include <cerrno>
 #include <mutex>
 
@@ -106,6 +107,16 @@ OGRSpatialReference spatial_reference(const std::string& wkt) {
   OGRSpatialReference reference(wkt.c_str());
   reference.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
   return reference;
+}
+
+std::string wkt_of(const OGRSpatialReference& crs) {
+  const std::array<const char*, 2> format{"FORMAT=WKT2", nullptr};
+  return crs.exportToWkt(format.data());
+}
+
+std::vector<std::filesystem::path> files_of(GDALDataset& dataset) {
+  const CPLStringList files(dataset.GetFileList());
+  return {files.begin(), files.end()};
 }
 
 }  // namespace cropmap::io

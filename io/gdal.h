@@ -39,5 +39,9 @@ void close_written(Dataset& dataset);
 
 /// With the axes in x, y order.
 OGRSpatialReference spatial_reference(const std::string& wkt);
+std::string wkt_of(const OGRSpatialReference& crs);
+
+/// Every file that belongs to a dataset.
+std::vector<std::filesystem::path> files_of(GDALDataset& dataset);
 
 }  // namespace cropmap::io

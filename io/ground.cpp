@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "io/crs.h"
 #include "io/gdal.h"
 
 namespace cropmap::io {
@@ -75,20 +76,18 @@ class Surveyor {
   double eccentricity_squared_ = 0;
 };
 
-Point centre_of(const Grid& grid) { return {grid.width / 2.0, grid.height / 2.0}; }
-
 }  // namespace
 
 std::optional<Point> ground_pixel_size(const Grid& grid) {
   if (!grid.georeferenced()) return std::nullopt;
-  const Sides sides = Surveyor(grid).sides_at(centre_of(grid));
+  const Sides sides = Surveyor(grid).sides_at(centre_of(grid.window()));
   return Point{length(sides.across), length(sides.down)};
 }
 
 PixelAreas ground_areas(const Grid& grid) {
   if (grid.crs.empty()) return {};
   const Surveyor surveyor(grid);
-  const double central_area = surveyor.sides_at(centre_of(grid)).area();
+  const double central_area = surveyor.sides_at(centre_of(grid.window())).area();
   constexpr double kSteps = PixelAreas::kNodes - 1;
   std::vector<double> nodes;
   for (int row = 0; row < PixelAreas::kNodes; ++row) {
@@ -101,27 +100,24 @@ PixelAreas ground_areas(const Grid& grid) {
   return {grid.width, grid.height, std::move(nodes)};
 }
 
-std::string crs_name(const std::string& wkt) {
-  if (wkt.empty()) return "no CRS";
-  const OGRSpatialReference crs = spatial_reference(wkt);
-  const std::string name = crs.GetName() != nullptr ? crs.GetName() : "unnamed";
-  const char* authority = crs.GetAuthorityName(nullptr);
-  const char* code = crs.GetAuthorityCode(nullptr);
-  return authority != nullptr && code != nullptr ? std::format("{}:{} ({})", authority, code, name) : name;
-}
-
-std::string crs_from_epsg(int code) {
-  start_gdal();
-  OGRSpatialReference crs;
-  if (crs.importFromEPSG(code) != OGRERR_NONE) throw Error("EPSG:{}: {}", code, gdal_message());
-  return crs.exportToWkt();
-}
-
-bool same_crs(const std::string& first, const std::string& second) {
-  if (first == second || first.empty() || second.empty()) return first == second;
-  const OGRSpatialReference other = spatial_reference(second);
-  const std::array<const char*, 2> options{"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES", nullptr};
-  return spatial_reference(first).IsSame(&other, options.data()) != 0;
+Grid grid_over(const Box& box, const std::string& crs, Point metres) {
+  const Point centre = (box.low + box.high) * 0.5;
+  const double probe = std::max(box.size().x, box.size().y) * 1e-3;
+  const Point probed =
+      ground_pixel_size({0, 0, {{centre.x, probe, 0, centre.y, 0, -probe}}, crs, {}}).value_or(Point{});
+  Point units{metres.x * probe / probed.x, metres.y * probe / probed.y};
+  // In a CRS such as UTM, users expect the round number, whatever the slight scale error.
+  if (std::abs((units.x / metres.x) - 1) < 0.005 && std::abs((units.y / metres.y) - 1) < 0.005) units = metres;
+  const Point origin{std::floor(box.low.x / units.x) * units.x, std::ceil(box.high.y / units.y) * units.y};
+  const Point size{std::ceil((box.high.x - origin.x) / units.x), std::ceil((origin.y - box.low.y) / units.y)};
+  if (!size.finite() || std::max(size.x, size.y) > 1e7) {
+    throw InputError("The scene does not fit {} in pixels of {:g} m. Check --crs and --resolution.", crs_name(crs),
+                     metres.x);
+  }
+  Grid grid{
+      static_cast<int>(size.x), static_cast<int>(size.y), {{origin.x, units.x, 0, origin.y, 0, -units.y}}, crs, {}};
+  grid.pixel_size = ground_pixel_size(grid);
+  return grid;
 }
 
 }  // namespace cropmap::io

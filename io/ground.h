@@ -14,10 +14,8 @@ std::optional<Point> ground_pixel_size(const Grid& grid);
 
 PixelAreas ground_areas(const Grid& grid);
 
-/// Such as "EPSG:32650 (WGS 84 / UTM zone 50N)".
-std::string crs_name(const std::string& wkt);
-std::string crs_from_epsg(int code);
-/// An empty WKT matches only another.
-bool same_crs(const std::string& first, const std::string& second);
+/// A north-up grid that covers `box`, with pixels of `metres` on the ground. Its origin is a multiple of the pixel
+/// size, so that the grids of neighbouring scenes line up.
+Grid grid_over(const Box& box, const std::string& crs, Point metres);
 
 }  // namespace cropmap::io

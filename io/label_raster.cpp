@@ -131,11 +131,11 @@ std::set<int> distinct_codes(const Source& codes, const Window& bounds) {
 
 }  // namespace
 
-Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress) {
+Labels place_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress) {
   const std::string path = dataset.GetDescription();
   Labels labels{open_raster(path, {}, progress), {}, scene.grid.window()};
   if (labels.codes->band_count() != 1) {
-    throw InputError("{} has {} bands, and a label raster has one. Pick it with gdal_translate -b.", path,
+    throw InputError("{} has {} bands, and a raster of labels or a mask has one. Pick it with gdal_translate -b.", path,
                      labels.codes->band_count());
   }
   const Grid own = labels.codes->grid();
@@ -150,7 +150,11 @@ Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress
     throw InputError("{} is {} x {} pixels and {} is {} x {}. Without georeferencing on both, they must match.", path,
                      own.width, own.height, scene.name, scene.grid.width, scene.grid.height);
   }
+  return labels;
+}
 
+Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress) {
+  Labels labels = place_label_raster(dataset, scene, progress);
   const CPLStringList names(dataset.GetRasterBand(1)->GetCategoryNames(), 0);
   for (const int code : distinct_codes(*labels.codes, labels.bounds)) {
     labels.meanings[code] = {std::to_string(code), code >= 0 && code < names.size() ? names[code] : ""};

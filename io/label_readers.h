@@ -3,9 +3,11 @@
 #include "io/gdal.h"
 #include "io/labels.h"
 
-// The two halves of open_labels.
+// The two halves of open_labels, whose parts also serve for other files that are laid over a scene.
 namespace cropmap::io {
 
+/// Leaves the meanings empty.
+Labels place_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress);
 Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress);
 Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const LabelOptions& options,
                            const Legend& legend, Progress& progress);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "io/ground.h"
+#include "io/crs.h"
 #include "io/label_readers.h"
 
 namespace cropmap::io {
@@ -13,7 +13,7 @@ SourceInfo label_source_info(GDALDataset& dataset, const SourceInfo& scene) {
   info.name = dataset.GetDescription();
   info.grid = scene.grid;
   info.bands = {{"label"}};
-  for (const char* file : CPLStringList(dataset.GetFileList())) info.files.emplace_back(file);
+  info.files = files_of(dataset);
   return info;
 }
 

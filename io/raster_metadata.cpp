@@ -1,10 +1,12 @@
 #include "io/raster_metadata.h"
 
-#include <array>
+#include <gdal_alg.h>
+
 #include <cmath>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/crs.h"
 #include "io/ground.h"
 
 namespace cropmap::io {
@@ -31,14 +33,29 @@ Grid read_grid(GDALDataset& dataset, const std::string& path) {
   if (!std::isnormal(grid.transform.determinant()))
     throw InputError("{} has pixels of no size in its geotransform.", path);
   const OGRSpatialReference* crs = dataset.GetSpatialRef();
-  const std::array<const char*, 2> format{"FORMAT=WKT2", nullptr};
-  if (crs != nullptr && !crs->IsEmpty() && grid.georeferenced()) grid.crs = crs->exportToWkt(format.data());
+  if (crs != nullptr && !crs->IsEmpty() && grid.georeferenced()) grid.crs = wkt_of(*crs);
   grid.pixel_size = ground_pixel_size(grid);
   if (!std::isnormal(grid.resolution().value_or(1))) {
     throw InputError("The coordinates of {} are impossible in its CRS, {}. Set the right one with gdal_edit -a_srs.",
                      path, crs_name(grid.crs));
   }
   return grid;
+}
+
+std::optional<Rpc> read_rpc(GDALDataset& dataset) {
+  GDALRPCInfoV2 stored{};
+  CSLConstList items = dataset.GetMetadata("RPC");
+  if (items == nullptr || GDALExtractRPCInfoV2(items, &stored) == 0) return std::nullopt;
+  return Rpc{{stored.dfSAMP_OFF, stored.dfLINE_OFF},
+             {stored.dfSAMP_SCALE, stored.dfLINE_SCALE},
+             {stored.dfLONG_OFF, stored.dfLAT_OFF},
+             {stored.dfLONG_SCALE, stored.dfLAT_SCALE},
+             stored.dfHEIGHT_OFF,
+             stored.dfHEIGHT_SCALE,
+             std::to_array(stored.adfSAMP_NUM_COEFF),
+             std::to_array(stored.adfSAMP_DEN_COEFF),
+             std::to_array(stored.adfLINE_NUM_COEFF),
+             std::to_array(stored.adfLINE_DEN_COEFF)};
 }
 
 }  // namespace
@@ -52,7 +69,8 @@ SourceInfo read_source_info(GDALDataset& dataset, const std::string& path) {
   info.day_of_year = parse_number<int>(item(dataset, kDayKey));
   if (!info.day_of_year) info.day_of_year = day_of_year(item(dataset, "ACQUISITIONDATETIME", "IMAGERY").substr(0, 10));
   info.steps = split_list(item(dataset, kStepsKey), ';');
-  for (const char* file : CPLStringList(dataset.GetFileList())) info.files.emplace_back(file);
+  info.rpc = read_rpc(dataset);
+  info.files = files_of(dataset);
   return info;
 }
 
@@ -62,6 +80,7 @@ Band read_band(GDALRasterBand& band) {
   if (!wavelength) wavelength = parse_number<double>(item(band, "wavelength"));
   // No optical band lies between 30 micrometres and 30 nanometres, so the size tells the unit.
   if (wavelength && *wavelength > 0) result.wavelength_nm = *wavelength < 30 ? *wavelength * 1000 : *wavelength;
+  result.day_of_year = parse_number<int>(item(band, kDayKey));
   return result;
 }
 
@@ -71,9 +90,10 @@ void write_source_info(const SourceInfo& info, GDALDataset& dataset) {
   if (info.day_of_year) dataset.SetMetadataItem(kDayKey, std::to_string(*info.day_of_year).c_str());
   if (!info.steps.empty()) dataset.SetMetadataItem(kStepsKey, joined(info.steps, "; ").c_str());
   int number = 0;
-  for (const auto& [name, wavelength_nm] : info.bands) {
+  for (const auto& [name, wavelength_nm, day] : info.bands) {
     GDALRasterBand& band = *dataset.GetRasterBand(++number);
     band.SetDescription(name.c_str());
+    if (day) band.SetMetadataItem(kDayKey, std::to_string(*day).c_str());
     if (wavelength_nm)
       band.SetMetadataItem(kWavelengthKey, std::format("{:g}", *wavelength_nm / 1000).c_str(), "IMAGERY");
   }

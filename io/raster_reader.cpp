@@ -4,7 +4,7 @@
 
 namespace cropmap::io {
 
-RasterReader::RasterReader(const std::string& path) : path_(path) {
+RasterReader::RasterReader(const std::string& path, std::string name) : path_(path), name_(std::move(name)) {
   Dataset first = open_dataset(path, GDAL_OF_RASTER);
   if (first->GetRasterCount() == 0) {
     const char* example = first->GetMetadataItem("SUBDATASET_1_NAME", "SUBDATASETS");
@@ -25,6 +25,7 @@ RasterReader::RasterReader(const std::string& path) : path_(path) {
   handles_ = std::vector<Handle>(std::min(kMostHandles, divide_up(first->GetRasterXSize(), lane_width_)));
   handles_.front().dataset = std::move(first);
   refuse_if_truncated();
+  if (!has_mask_) plain_rows_ = PlainRows::open(dataset());
 }
 
 void RasterReader::refuse_if_truncated() const {
@@ -38,7 +39,7 @@ void RasterReader::refuse_if_truncated() const {
                         (std::int64_t{file.GetRasterXSize()} * file.GetRasterYSize() * file.GetRasterCount() *
                          GDALGetDataTypeSizeBytes(layout.eDataType));
     if (status.st_size < needed)
-      throw InputError("{} is truncated: it has {} of {} bytes.", path_, status.st_size, needed);
+      throw InputError("{} is truncated: it has {} of {} bytes.", name_, status.st_size, needed);
   }
   // The last block is the first to be lost, and finding out now spares the user a long run.
   if (std::string_view(file.GetDriverName()) == "GTiff") {
@@ -49,6 +50,11 @@ void RasterReader::refuse_if_truncated() const {
 Block RasterReader::read(const Window& window, const std::vector<int>& band_numbers) const {
   Block block(window, static_cast<int>(band_numbers.size()));
   if (!has_mask_) std::ranges::fill(block.valid, 1);
+  if (plain_rows_) {
+    if (!plain_rows_->read(band_numbers, block))
+      throw InputError("{} is truncated or damaged near row {}.", name_, window.y);
+    return block;
+  }
   constexpr auto kFloat = static_cast<GSpacing>(sizeof(float));
   for (int lane = window.x / lane_width_; lane <= (window.right() - 1) / lane_width_; ++lane) {
     const Window part = window.intersection({lane * lane_width_, window.y, lane_width_, window.height});
@@ -67,7 +73,7 @@ Block RasterReader::read(const Window& window, const std::vector<int>& band_numb
     }
     // A VRT reports success even when one of its files is missing.
     if (status != CE_None || CPLGetLastErrorType() == CE_Failure) {
-      throw InputError("{} is truncated or damaged near row {}: {}", path_, part.y, gdal_message());
+      throw InputError("{} is truncated or damaged near row {}: {}", name_, part.y, gdal_message());
     }
   }
   if (has_mask_) {

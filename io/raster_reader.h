@@ -6,6 +6,7 @@
 
 #include "core/block.h"
 #include "io/gdal.h"
+#include "io/plain_rows.h"
 
 namespace cropmap::io {
 
@@ -13,8 +14,10 @@ namespace cropmap::io {
 /// each vertical lane of the file belongs to one handle: lanes decode in parallel, and no block is decoded twice.
 class RasterReader {
  public:
-  explicit RasterReader(const std::string& path);
+  /// Messages call the file `name`.
+  RasterReader(const std::string& path, std::string name);
 
+  const std::string& name() const { return name_; }
   /// For metadata, while no other thread reads.
   GDALDataset& dataset() const { return *handles_.front().dataset; }
 
@@ -30,6 +33,8 @@ class RasterReader {
   void refuse_if_truncated() const;
 
   std::string path_;
+  std::string name_;
+  std::unique_ptr<PlainRows> plain_rows_;
   mutable std::vector<Handle> handles_;
   int lane_width_ = 0;
   bool has_mask_ = false;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/encoding.h"
 #include "core/error.h"
 #include "io/raster_metadata.h"
 #include "io/raster_reader.h"
@@ -71,11 +72,24 @@ std::vector<Band> identify_bands(const RasterReader& reader, const SourceInfo& i
   return bands;
 }
 
+/// In place of the band's scale tag, if anything is.
+std::optional<double> scale_of(GDALRasterBand& band, const RasterOptions& options) {
+  if (options.scale) return options.scale;
+  const char* software = band.GetDataset()->GetMetadataItem("TIFFTAG_SOFTWARE");
+  const bool metashape = software != nullptr && std::string_view(software).starts_with("Agisoft");
+  if (metashape && band.GetRasterDataType() == GDT_UInt16 && band.GetScale() == 1 &&
+      band.GetDataset()->GetRasterCount() > 3) {
+    return 1.0 / 32768;
+  }
+  return std::nullopt;
+}
+
 class RasterSource final : public Source {
  public:
-  RasterSource(const std::string& path, const RasterOptions& options, Progress& progress) : reader_(path) {
+  RasterSource(const std::string& path, const RasterOptions& options, Progress& progress)
+      : reader_(path, options.name.empty() ? path : options.name) {
     SourceInfo& info = mutable_info();
-    info = read_source_info(reader_.dataset(), path);
+    info = read_source_info(reader_.dataset(), reader_.name());
     int number = 0;
     std::vector<int> alpha_numbers;
     for (const Band& band : identify_bands(reader_, info, options.band_names, progress)) {
@@ -85,36 +99,42 @@ class RasterSource final : public Source {
       } else {
         info.bands.push_back(band);
         numbers_.push_back(number);
-        decodings_.push_back(decoding_of(*reader_.dataset().GetRasterBand(number), options.scale));
+        decodings_.push_back(decoding_of(*reader_.dataset().GetRasterBand(number), options));
       }
     }
     if (numbers_.empty()) throw InputError("{} has no band but alpha.", path);
     describe_values(options);
+    if (!options.scale && scale_of(*reader_.dataset().GetRasterBand(1), options)) {
+      progress.note(
+          std::format("{} comes from Metashape, so 32768 is read as 100%. --scale overrides this.", info.name));
+    }
     numbers_.insert(numbers_.end(), alpha_numbers.begin(), alpha_numbers.end());
   }
 
  private:
   struct Decoding {
-    double scale;
-    double offset;
+    Encoding::Step step;
     /// Not a number if there is none, so that nothing equals it.
     float nodata;
   };
 
-  static Decoding decoding_of(GDALRasterBand& band, std::optional<double> given_scale) {
+  static Decoding decoding_of(GDALRasterBand& band, const RasterOptions& options) {
+    // Pix4D's fill, whose tag many programs drop.
+    const double usual_fill = band.GetRasterDataType() == GDT_Float32 ? -10000 : NAN;
     int has_nodata = 0;
-    const double nodata = band.GetNoDataValue(&has_nodata);
+    const double declared = band.GetNoDataValue(&has_nodata);
+    const double nodata = has_nodata != 0 ? declared : options.fill.value_or(usual_fill);
     const double tagged_scale = band.GetScale() != 0 ? band.GetScale() : 1;
-    const double scale = given_scale.value_or(tagged_scale);
-    return {scale, band.GetOffset() * scale / tagged_scale,
-            has_nodata != 0 && std::abs(nodata) < kLargestValue ? static_cast<float>(nodata) : NAN};
+    const double scale = scale_of(band, options).value_or(tagged_scale);
+    return {{scale, band.GetOffset() * scale / tagged_scale},
+            std::abs(nodata) < kLargestValue ? static_cast<float>(nodata) : NAN};
   }
 
   void describe_values(const RasterOptions& options) {
     SourceInfo& info = mutable_info();
     const auto band = [&](std::size_t index) { return reader_.dataset().GetRasterBand(numbers_[index]); };
     const GDALDataType type = band(0)->GetRasterDataType();
-    info.scale = decodings_[0].scale;
+    info.scale = decodings_[0].step.scale;
     info.stored_as_integers = GDALDataTypeIsInteger(type) != 0 && GDALGetDataTypeSizeBits(type) <= 16;
     is_8_bit_ = type == GDT_Byte;
     if (info.kind == ValueKind::unknown && is_8_bit_ && info.scale == 1) info.kind = ValueKind::colour8;
@@ -144,11 +164,12 @@ class RasterSource final : public Source {
       if (is_8_bit_) {
         keep_where(all_nodata, block.plane(band), [=](float value) { return value == nodata; });
       } else {
-        keep_where(valid, block.plane(band), [=](float value) { return value != nodata; });
-        keep_where(valid, block.plane(band), [](float value) { return std::abs(value) < kLargestValue; });
+        keep_where(valid, block.plane(band), [=](float value) {
+          return static_cast<int>(value != nodata) & static_cast<int>(std::abs(value) < kLargestValue);
+        });
       }
-      if (decoding.scale == 1 && decoding.offset == 0) continue;
-      for (float& value : block.plane(band)) value = static_cast<float>((value * decoding.scale) + decoding.offset);
+      if (decoding.step.scale == 1 && decoding.step.offset == 0) continue;
+      for (float& value : block.plane(band)) value = decoding.step.decode(value);
     }
     if (is_8_bit_) std::ranges::transform(valid, all_nodata, valid.begin(), std::greater{});
     block.clear_invalid();
@@ -171,5 +192,12 @@ class RasterSource final : public Source {
 SourcePtr open_raster(const std::string& path, const RasterOptions& options, Progress& progress) {
   return std::make_shared<RasterSource>(path, options, progress);
 }
+
+bool is_raster_folder(const std::string& path) {
+  start_gdal();
+  return Dataset(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER)) != nullptr;
+}
+
+int band_count_of(const std::string& path) { return open_dataset(path, GDAL_OF_RASTER)->GetRasterCount(); }
 
 }  // namespace cropmap::io

@@ -16,11 +16,20 @@ struct RasterOptions {
   std::optional<double> scale;
   /// In place of the file's date.
   std::optional<int> day_of_year;
+  /// Nodata for a file that declares none.
+  std::optional<double> fill = std::nullopt;
+  /// What messages call the file, in place of its path.
+  std::string name{};
 };
 
 /// Any raster that GDAL opens, with scale and offset applied and an alpha band turned into the mask. A pixel is
 /// invalid where it is masked or transparent, or where any band is nodata or not finite. In 8-bit colour, where one
 /// channel of good ground may well be 0 or 255, all bands must be nodata.
 SourcePtr open_raster(const std::string& path, const RasterOptions& options, Progress& progress);
+
+/// Whether GDAL reads a folder as one raster, as it does a Zarr store.
+bool is_raster_folder(const std::string& path);
+/// Alpha included.
+int band_count_of(const std::string& path);
 
 }  // namespace cropmap::io

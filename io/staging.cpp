@@ -1,12 +1,9 @@
 #include "io/staging.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
-#include <cstdlib>
 #include <fstream>
 
 #include "core/error.h"
@@ -17,24 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kScratchPrefix = ".cropmap-scratch-";
-
 std::string system_message() { return std::generic_category().message(errno); }
-
-/// A live run holds a lock on its scratch folder, which the kernel drops when the run dies.
-void sweep_abandoned(const fs::path& parent) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
-    if (!entry.path().filename().string().starts_with(kScratchPrefix)) continue;
-    // An empty folder may be so new that its owner has yet to lock it.
-    const auto age = fs::file_time_type::clock::now() - entry.last_write_time(ignored);
-    if (fs::is_empty(entry, ignored) && age < std::chrono::minutes(1)) continue;
-    const int descriptor = ::open(entry.path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (descriptor < 0) continue;
-    if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry, ignored);
-    ::close(descriptor);
-  }
-}
 
 void flush_to_disk(const fs::path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -44,35 +24,38 @@ void flush_to_disk(const fs::path& path) {
   if (!flushed) throw Error("Could not write {}: {}", path.filename(), reason);
 }
 
+void refuse_if_input(const fs::path& target, const std::vector<fs::path>& inputs) {
+  std::error_code ignored;
+  for (const fs::path& input : inputs) {
+    if (fs::equivalent(input, target, ignored)) throw InputError("{} is also an input. Choose another output.", target);
+  }
+}
+
 void check_replaceable(const fs::path& target, bool overwrite, const std::vector<fs::path>& inputs) {
   std::error_code ignored;
   if (fs::is_directory(target, ignored)) throw InputError("{} is a folder. Give -o the name of a file.", target);
   if (!fs::exists(target, ignored)) return;
   if (!fs::is_regular_file(target, ignored))
     throw InputError("{} is not an ordinary file. Choose another output.", target);
-  for (const fs::path& input : inputs) {
-    if (fs::equivalent(input, target, ignored)) throw InputError("{} is also an input. Choose another output.", target);
-  }
+  refuse_if_input(target, inputs);
   if (!overwrite) throw InputError("{} exists. Add --overwrite to replace it.", target);
+}
+
+/// The destination is made only on success, so a failed run leaves nothing at all.
+fs::path nearest_existing(const fs::path& folder) {
+  fs::path parent = fs::absolute(folder);
+  std::error_code ignored;
+  while (!fs::exists(parent, ignored)) parent = parent.parent_path();
+  if (!fs::is_directory(parent)) throw InputError("{} is a file, so it cannot hold the output.", parent);
+  return parent;
 }
 
 }  // namespace
 
 Staging::Staging(const fs::path& folder, std::vector<std::string> names, bool overwrite,
                  const std::vector<fs::path>& inputs)
-    : folder_(folder.empty() ? "." : folder), names_(std::move(names)) {
+    : folder_(folder.empty() ? "." : folder), names_(std::move(names)), scratch_(nearest_existing(folder_)) {
   for (const std::string& name : names_) check_replaceable(folder_ / name, overwrite, inputs);
-  // The destination is made only on success, so a failed run leaves nothing at all.
-  fs::path parent = fs::absolute(folder_);
-  std::error_code ignored;
-  while (!fs::exists(parent, ignored)) parent = parent.parent_path();
-  if (!fs::is_directory(parent)) throw InputError("{} is a file, so it cannot hold the output.", parent);
-  sweep_abandoned(parent);
-  std::string pattern = parent / (std::string(kScratchPrefix) + "XXXXXX");
-  if (::mkdtemp(pattern.data()) == nullptr) throw InputError("Cannot write in {}: {}", parent, system_message());
-  scratch_ = pattern;
-  lock_ = ::open(scratch_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  ::flock(lock_, LOCK_EX);
 }
 
 Staging::Staging(const fs::path& file, bool overwrite, const std::vector<fs::path>& inputs)
@@ -80,10 +63,8 @@ Staging::Staging(const fs::path& file, bool overwrite, const std::vector<fs::pat
   if (!file.has_filename()) throw InputError("'{}' is not the name of a file.", file);
 }
 
-Staging::~Staging() {
-  std::error_code ignored;
-  fs::remove_all(scratch_, ignored);
-  ::close(lock_);
+void Staging::protect(const std::vector<fs::path>& inputs) const {
+  for (const std::string& name : names_) refuse_if_input(folder_ / name, inputs);
 }
 
 void Staging::commit() const {

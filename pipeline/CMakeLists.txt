@@ -6,9 +6,7 @@ add_library(cropmap_pipeline STATIC
   mapper.cpp
   prepare_job.cpp
   reference.cpp
-  scene.cpp
   simulate_job.cpp
-  simulated_farmland.cpp
   train_job.cpp
   cli/arguments.cpp
   cli/console.cpp
@@ -17,11 +15,25 @@ add_library(cropmap_pipeline STATIC
   cli/map_command.cpp
   cli/prepare_command.cpp
   cli/program.cpp
+  cli/scene_options.cpp
   cli/shared_options.cpp
   cli/simulate_command.cpp
   cli/train_command.cpp
+  scene/calibration.cpp
+  scene/camera_bands.cpp
+  scene/fusion.cpp
+  scene/geometry.cpp
+  scene/ground_level.cpp
+  scene/inputs.cpp
+  scene/options.cpp
+  scene/scene.cpp
+  scene/single_date.cpp
+  scene/sky.cpp
+  simulation/farmland.cpp
+  simulation/gaofen.cpp
+  simulation/weather.cpp
 )
-target_link_libraries(cropmap_pipeline PUBLIC cropmap_preprocess cropmap_training PRIVATE Boost::program_options)
+target_link_libraries(cropmap_pipeline PUBLIC cropmap_io cropmap_preprocess cropmap_training PRIVATE Boost::program_options)
 set_source_files_properties(cli/program.cpp PROPERTIES COMPILE_DEFINITIONS CROPMAP_VERSION="${PROJECT_VERSION}")
 
 add_executable(cropmap cli/main.cpp)

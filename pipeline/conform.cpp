@@ -6,7 +6,6 @@
 
 #include "core/error.h"
 #include "preprocess/bands.h"
-#include "preprocess/resampled.h"
 
 namespace cropmap::pipeline {
 namespace {
@@ -17,6 +16,9 @@ using inference::Contract;
 using Mismatch = std::optional<std::string>;
 
 bool is_anonymous(const Band& band) { return band.name.empty() && !band.wavelength_nm; }
+
+/// Such as "@2", or empty for the first date.
+std::string date_of(const Band& band) { return band.name.substr(std::min(band.name.find('@'), band.name.size())); }
 
 /// The scene's bands that could be `wanted`: those of its name, or else the nearest in wavelength.
 std::vector<int> candidates(const Band& wanted, const std::vector<Band>& bands) {
@@ -31,7 +33,9 @@ std::vector<int> candidates(const Band& wanted, const std::vector<Band>& bands) 
     // Names such as "B5" mean different light on different sensors, so a wavelength can overrule one.
     if (!wanted.name.empty() && band.name == wanted.name && !(distance(band) > kNamedToleranceNm))
       named.push_back(index);
-    if (distance(band) <= (nearest.empty() ? kToleranceNm : distance(bands[nearest[0]]))) nearest = {index};
+    const bool same_date = date_of(band) == date_of(wanted);
+    if (same_date && distance(band) <= (nearest.empty() ? kToleranceNm : distance(bands[nearest[0]])))
+      nearest = {index};
     ++index;
   }
   return named.size() == 1 || nearest.empty() ? named : nearest;
@@ -56,9 +60,9 @@ std::vector<int> match_bands(const SourceInfo& scene, const std::vector<Band>& w
     if (found.size() != 1 || std::find(indices.begin(), index, found[0]) != index) {
       throw InputError(
           "The model needs the bands {}, and {} has {}: {} is {}. If the file has them, name its bands in order with "
-          "--bands.",
+          "--bands{}.",
           describe(wanted), scene.name, describe(scene.bands), describe({band}),
-          found.size() > 1 ? "ambiguous" : "missing");
+          found.size() > 1 ? "ambiguous" : "missing", !date_of(band).empty() ? "; further dates come by --stack" : "");
     }
     *index++ = found[0];
   }
@@ -75,11 +79,16 @@ Mismatch origin_mismatch(const SourceInfo& scene, const Contract& contract) {
 
 Mismatch season_mismatch(const SourceInfo& scene, const Contract& contract) {
   constexpr int kLongestGapDays = 60;
-  if (!scene.day_of_year || !contract.day_of_year) return {};
-  const int apart = std::abs(*scene.day_of_year - *contract.day_of_year);
-  if (std::min(apart, 365 - apart) <= kLongestGapDays) return {};
-  return std::format("It was taken on day {} of the year, and the model knows the season around day {}.",
-                     *scene.day_of_year, *contract.day_of_year);
+  for (std::size_t band = 0; band < scene.bands.size(); ++band) {
+    const bool later_date = !date_of(contract.bands[band]).empty();
+    const std::optional<int> own = later_date ? scene.bands[band].day_of_year : scene.day_of_year;
+    const std::optional<int> known = later_date ? contract.bands[band].day_of_year : contract.day_of_year;
+    if (!own || !known) continue;
+    if (const int apart = std::abs(*own - *known); std::min(apart, 365 - apart) <= kLongestGapDays) continue;
+    return std::format("{} was taken on day {} of the year, and the model knows the season around day {}.",
+                       later_date ? "Its band " + scene.bands[band].name : "It", *own, *known);
+  }
+  return {};
 }
 
 Mismatch resolution_mismatch(const Grid& grid, const Contract& contract) {
@@ -115,26 +124,13 @@ Mismatch range_mismatch(const Source& scene, const Contract& contract) {
   };
   std::string text =
       std::format("Its value range is {}, and the model's is {}.", range(own), range(contract.statistics));
+  if (factor > 2e4 && factor < 5e4)
+    return text + std::format(" If {:g} stands for 100%, give --scale 1/32768.", 32768 * scene.info().scale);
   const double decades = std::round(std::log10(factor));
   if (decades != 0 && std::abs(std::log10(factor) - decades) < 0.3) {
     text += std::format(" If only the units differ, give --scale {:g}.", scene.info().scale * std::pow(10, -decades));
   }
   return text;
-}
-
-SourcePtr at_model_resolution(SourcePtr scene, const Contract& contract, Progress& progress) {
-  if (!contract.pixel_size) return scene;
-  const std::optional<Point> own = scene->grid().pixel_size;
-  if (!own) {
-    progress.warn(
-        std::format("{} has no georeferencing, so it is taken to have the model's resolution.", scene->info().name));
-    return scene;
-  }
-  const auto close = [](double side, double wanted) { return std::abs((side / wanted) - 1) <= 0.05; };
-  if (close(own->x, contract.pixel_size->x) && close(own->y, contract.pixel_size->y)) return scene;
-  progress.note(std::format("Resampling pixels of {:.3g} x {:.3g} m to the model's {:.3g} x {:.3g} m.", own->x, own->y,
-                            contract.pixel_size->x, contract.pixel_size->y));
-  return preprocess::resampled(scene, scene->grid().with_pixel_size(*contract.pixel_size));
 }
 
 }  // namespace
@@ -152,12 +148,29 @@ Contract contract_for(const Source& scene) {
   return contract;
 }
 
-SourcePtr conform(SourcePtr scene, const Contract& contract, bool allow_mismatch, Progress& progress) {
-  scene = preprocess::picked(scene, match_bands(scene->info(), contract.bands, progress));
-  const SourceInfo& info = scene->info();
+SceneOptions as_the_model_wants(SceneOptions options, const Contract& contract) {
+  options.model_pixel_size = contract.pixel_size;
+  if (!options.radiometry.reflectance && contract.kind != ValueKind::unknown && contract.kind != ValueKind::colour8) {
+    options.radiometry.reflectance = contract.kind;
+  }
+  if (!options.fusion.variant && std::ranges::count(contract.steps, "classic Gram-Schmidt sharpening") > 0) {
+    options.fusion.variant = preprocess::GramSchmidt::classic;
+  }
+  for (const Band& band : contract.bands) {
+    if (is_index(band) && date_of(band).empty()) options.indices.push_back(band.name);
+  }
+  return options;
+}
+
+SourcePtr conform(const Scene& scene, const Contract& contract, bool allow_mismatch, Progress& progress) {
+  const SourcePtr image =
+      preprocess::picked(scene.rounded_image(), match_bands(scene.image->info(), contract.bands, progress));
+  const SourceInfo& info = image->info();
+  const Mismatch resolution = resolution_mismatch(scene.own_grid, contract);
   std::string mismatches;
-  for (const Mismatch& mismatch : {origin_mismatch(info, contract), season_mismatch(info, contract),
-                                   resolution_mismatch(info.grid, contract), range_mismatch(*scene, contract)}) {
+  // At a far coarser resolution, sampling the values would read the whole scene only to refuse it.
+  for (const Mismatch& mismatch : {origin_mismatch(info, contract), season_mismatch(info, contract), resolution,
+                                   resolution && !allow_mismatch ? Mismatch() : range_mismatch(*image, contract)}) {
     if (mismatch) mismatches += " " + *mismatch;
   }
   if (!mismatches.empty()) {
@@ -165,7 +178,7 @@ SourcePtr conform(SourcePtr scene, const Contract& contract, bool allow_mismatch
     if (!allow_mismatch) throw InputError("{} To go on regardless, add --allow-mismatch.", message);
     progress.warn(message);
   }
-  return preprocess::normalised(at_model_resolution(scene, contract, progress), contract.statistics);
+  return preprocess::normalised(image, contract.statistics);
 }
 
 }  // namespace cropmap::pipeline

@@ -3,15 +3,20 @@
 #include "core/progress.h"
 #include "core/source.h"
 #include "inference/contract.h"
+#include "pipeline/scene/scene.h"
 
 namespace cropmap::pipeline {
 
 /// The part of a contract that describes the imagery a model is trained on.
 inference::Contract contract_for(const Source& scene);
 
-/// What a model's network is fed, in training and in mapping alike: the scene's bands in the contract's order, at its
-/// resolution, normalised. Throws an InputError if the bands cannot be matched, or, without `allow_mismatch`, if the
+/// Fills in what a contract settles and the user left open: the kind of values, the sharpening, indices and the
+/// resolution.
+SceneOptions as_the_model_wants(SceneOptions options, const inference::Contract& contract);
+
+/// What a model's network is fed, in training and in mapping alike: the scene's bands in the contract's order,
+/// normalised. Throws an InputError if the bands cannot be matched, or, without `allow_mismatch`, if the
 /// scene is far from the training data in resolution, season, kind or range of values.
-SourcePtr conform(SourcePtr scene, const inference::Contract& contract, bool allow_mismatch, Progress& progress);
+SourcePtr conform(const Scene& scene, const inference::Contract& contract, bool allow_mismatch, Progress& progress);
 
 }  // namespace cropmap::pipeline

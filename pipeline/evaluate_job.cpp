@@ -99,8 +99,8 @@ Report evaluate_map(const std::string& path, const ReferenceOptions& options, Pr
 
 Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, const ReferenceOptions& options,
                       Progress& progress) {
-  const Mapper mapper(open_scene(scene, progress), model, progress);
-  const SourceInfo& info = mapper.input().info();
+  const Mapper mapper(scene, model, progress);
+  const SourceInfo& info = mapper.map_info();
   const Reference reference = open_reference(options, info, legend_for(mapper.legend(), options.classes), progress);
   postprocess::ConfusionMatrix matrix(static_cast<int>(reference.legend.size()));
   mapper.run(

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "io/crs.h"
 #include "io/ground.h"
 #include "preprocess/bands.h"
 
@@ -23,14 +24,23 @@ Report describe_plan(const Mapper& mapper, const inference::Device& device) {
     tile_seconds = std::min(tile_seconds, clock.seconds() / static_cast<double>(batch.size()));
   }
   const std::size_t workers = device.cuda_index ? 1 : tbb::this_task_arena::max_concurrency();
-  const std::size_t rounds = (layout.count() + workers - 1) / workers;
+  std::size_t tiles = 0;
+  const std::optional<Region>& clip = mapper.scene().clip;
+  for (std::size_t i = 0; i < layout.count(); ++i)
+    tiles += clip && layout[i].used.intersection(clip->bounds).empty() ? 0 : 1;
+  const std::size_t rounds = (tiles + workers - 1) / workers;
 
-  const SourceInfo& input = mapper.input().info();
-  return {{"bands", describe(input.bands)},    {"steps", input.steps},
-          {"width", input.grid.width},         {"height", input.grid.height},
-          {"tile", {tile.width, tile.height}}, {"overlap", layout.overlap()},
-          {"tiles", layout.count()},           {"device", device.name()},
-          {"tile_seconds", tile_seconds},      {"network_seconds", tile_seconds * static_cast<double>(rounds)}};
+  const SourceInfo& input = mapper.map_info();
+  return {{"bands", describe(input.bands)},
+          {"steps", input.steps},
+          {"width", input.grid.width},
+          {"height", input.grid.height},
+          {"tile", {tile.width, tile.height}},
+          {"overlap", layout.overlap()},
+          {"tiles", tiles},
+          {"device", device.name()},
+          {"tile_seconds", tile_seconds},
+          {"network_seconds", tile_seconds * static_cast<double>(rounds)}};
 }
 
 }  // namespace
@@ -47,10 +57,13 @@ Report describe_model(const std::filesystem::path& path) {
   return report;
 }
 
-Report describe_scene(const SceneOptions& scene, const std::optional<ModelOptions>& model, Progress& progress) {
-  const SourcePtr source = open_scene(scene, progress);
+Report describe_scene(const SceneOptions& options, const std::optional<ModelOptions>& model, Progress& progress) {
+  std::optional<Mapper> mapper;
+  if (model) mapper.emplace(options, *model, progress);
+  const Scene scene = mapper ? mapper->scene() : open_scene(options, progress);
+  const SourcePtr source = scene.clipped().image;
   const SourceInfo& info = source->info();
-  const Grid& grid = info.grid;
+  const Grid& grid = scene.clip ? info.grid : scene.own_grid;
   Report bands = Report::array();
   for (const BandStatistics& values : preprocess::sample_statistics(*source, 1U << 17U)) {
     const Band& band = info.bands[bands.size()];
@@ -75,9 +88,10 @@ Report describe_scene(const SceneOptions& scene, const std::optional<ModelOption
                 {"values", to_string(info.kind)},
                 {"scale", info.scale},
                 {"preparation", info.steps},
+                {"details", scene.preparation},
                 {"day_of_year", or_null(info.day_of_year)},
                 {"simulated", info.simulated}};
-  if (model) report["mapping"] = describe_plan(Mapper(source, *model, progress), model->device);
+  if (mapper && model) report["mapping"] = describe_plan(*mapper, model->device);
   return report;
 }
 

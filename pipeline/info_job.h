@@ -9,6 +9,6 @@ namespace cropmap::pipeline {
 Report describe_model(const std::filesystem::path& path);
 
 /// With a model, also what mapping would do, and about how long the network would take.
-Report describe_scene(const SceneOptions& scene, const std::optional<ModelOptions>& model, Progress& progress);
+Report describe_scene(const SceneOptions& options, const std::optional<ModelOptions>& model, Progress& progress);
 
 }  // namespace cropmap::pipeline

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/crs.h"
 #include "io/csv.h"
 #include "io/field_writer.h"
 #include "io/ground.h"
@@ -96,22 +97,23 @@ void warn_of_older_files(const fs::path& folder, const std::vector<std::string>&
 Report map(const MapOptions& options, Progress& progress) {
   const Stopwatch clock;
   const std::vector<std::string> files = files_for(options.only);
-  const SourcePtr scene = open_scene(options.scene, progress);
-  std::vector<fs::path> inputs = scene->info().files;
+  std::vector<fs::path> inputs = options.scene.named_files();
   inputs.push_back(options.model.path);
   const io::Staging staging(options.output.path, files, options.output.overwrite, inputs);
   const auto if_wanted = [&](const char* file) {
     return std::ranges::count(files, file) > 0 ? std::optional(staging.path(file)) : std::nullopt;
   };
 
-  const Mapper mapper(scene, options.model, progress);
-  const Grid& grid = mapper.input().grid();
+  const Mapper mapper(options.scene, options.model, progress);
+  const SourceInfo& scene = mapper.map_info();
+  staging.protect(scene.files);
+  const Grid& grid = scene.grid;
   const Legend& legend = mapper.legend();
   const PixelAreas pixel_areas = io::ground_areas(grid);
   if (!pixel_areas.known())
-    progress.warn(std::format("{} has no CRS, so areas are given in pixels, not hectares.", scene->info().name));
+    progress.warn(std::format("{} has no CRS, so areas are given in pixels, not hectares.", scene.name));
 
-  io::MapRasterWriter rasters({if_wanted(kClasses), if_wanted(kConfidence)}, mapper.input().info(), legend,
+  io::MapRasterWriter rasters({if_wanted(kClasses), if_wanted(kConfidence)}, scene, legend,
                               options.output.creation_options);
   std::optional<io::FieldWriter> fields;
   if (const auto path = if_wanted(kFields)) fields.emplace(*path, grid, legend);
@@ -151,8 +153,9 @@ Report map(const MapOptions& options, Progress& progress) {
           {"width", grid.width},
           {"height", grid.height},
           {"crs", io::crs_name(grid.crs)},
-          {"simulated", scene->info().simulated},
-          {"steps", mapper.input().info().steps},
+          {"simulated", scene.simulated},
+          {"steps", scene.steps},
+          {"details", mapper.scene().preparation},
           {"device", options.model.device.name()},
           {"overlap", mapper.layout().overlap()},
           {"tiles", mapper.layout().count()},

@@ -9,7 +9,7 @@ namespace {
 
 tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, const ModelOptions& options) {
   // docs/performance.md has the measurement behind this.
-  constexpr int kDefaultOverlap = 32;
+  constexpr int kDefaultOverlap = 16;
   const int tile_size = options.tile_size.value_or(model.contract.tile_size);
   return {grid.width, grid.height, tile_size, options.overlap.value_or(std::min(kDefaultOverlap, tile_size / 2)),
           model.network().size_multiple};
@@ -17,11 +17,16 @@ tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, c
 
 }  // namespace
 
-Mapper::Mapper(const SourcePtr& scene, const ModelOptions& options, Progress& progress)
+Mapper::Mapper(const SceneOptions& scene, const ModelOptions& options, Progress& progress)
     : model_(inference::load_model(options.path)),
       device_(options.device),
-      input_(conform(scene, model_.contract, options.allow_mismatch, progress)),
-      layout_(layout_for(input_->grid(), model_, options)) {}
+      scene_(open_scene(as_the_model_wants(scene, model_.contract), progress)),
+      input_(conform(scene_, model_.contract, options.allow_mismatch, progress)),
+      bounds_(scene_.clip ? scene_.clip->bounds : input_->grid().window()),
+      map_info_(input_->info()),
+      layout_(layout_for(input_->grid(), model_, options)) {
+  if (scene_.clip) map_info_.grid = map_info_.grid.part(bounds_);
+}
 
 std::unique_ptr<Predictor> Mapper::make_predictor() const {
   return inference::make_predictor(model_, device_, layout_[0].input);
@@ -29,10 +34,22 @@ std::unique_ptr<Predictor> Mapper::make_predictor() const {
 
 std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, Progress& progress) const {
   double finished = 0;
-  return tiling::classify(*input_, *make_predictor(), legend(), layout_, [&](const ClassBlock& block) {
-    consume(block);
-    progress.advance("Mapping", ++finished / static_cast<double>(layout_.count()));
-  });
+  const auto hand_on = [&](const ClassBlock& block) {
+    const Window part = block.window.intersection(bounds_);
+    if (part.empty()) return;
+    if (scene_.clip) {
+      ClassBlock cut{part.moved(-bounds_.x, -bounds_.y), std::vector<std::uint8_t>(part.area()),
+                     std::vector<std::uint8_t>(part.area())};
+      copy_overlap(block.classes.data(), block.window, cut.classes.data(), part);
+      copy_overlap(block.confidence.data(), block.window, cut.confidence.data(), part);
+      consume(cut);
+    } else {
+      consume(block);
+    }
+    finished += static_cast<double>(part.area());
+    progress.advance("Mapping", finished / static_cast<double>(bounds_.area()));
+  };
+  return tiling::classify(*input_, *make_predictor(), legend(), layout_, hand_on, scene_.clip);
 }
 
 }  // namespace cropmap::pipeline

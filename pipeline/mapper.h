@@ -8,7 +8,7 @@
 #include "core/predictor.h"
 #include "inference/device.h"
 #include "inference/model.h"
-#include "pipeline/scene.h"
+#include "pipeline/scene/scene.h"
 #include "tiling/tile_layout.h"
 
 namespace cropmap::pipeline {
@@ -25,10 +25,13 @@ struct ModelOptions {
 /// A scene and a model that have been checked against each other, ready to run.
 class Mapper {
  public:
-  Mapper(const SourcePtr& scene, const ModelOptions& options, Progress& progress);
+  Mapper(const SceneOptions& scene, const ModelOptions& options, Progress& progress);
 
-  /// What the network sees. The map lies on its grid.
+  const Scene& scene() const { return scene_; }
+  /// What the network sees, of the whole scene.
   const Source& input() const { return *input_; }
+  /// The same, with the grid that the map lies on: the part within the clip's bounds.
+  const SourceInfo& map_info() const { return map_info_; }
   const Legend& legend() const { return model_.contract.legend; }
   const tiling::TileLayout& layout() const { return layout_; }
   std::unique_ptr<Predictor> make_predictor() const;
@@ -39,7 +42,10 @@ class Mapper {
  private:
   inference::Model model_;
   inference::Device device_;
+  Scene scene_;
   SourcePtr input_;
+  Window bounds_;
+  SourceInfo map_info_;
   tiling::TileLayout layout_;
 };
 

@@ -74,9 +74,10 @@ training::LabelledGround survey_training(const SourcePtr& image, const Reference
 
 training::LabelledGround survey_validation(const TrainOptions& options, const inference::Contract& contract,
                                            Progress& progress) {
-  SceneOptions scene = options.scene;
-  scene.path = options.validation_scene;
-  scene.pan = options.validation_pan;
+  SceneOptions scene = as_the_model_wants(options.scene.for_another(options.validation_scene), contract);
+  scene.fusion.pan = options.validation_pan;
+  scene.later_dates = options.validation_later_dates;
+  scene.clip.clear();
   ReferenceOptions labels = options.reference;
   if (!options.validation_labels.empty()) labels.path = options.validation_labels;
   const SourcePtr image = conform(open_scene(scene, progress), contract, options.allow_mismatch, progress);
@@ -125,10 +126,11 @@ Report train(const TrainOptions& options, Progress& progress) {
   const inference::Network& network = inference::find_network(options.network);
   training::Recipe recipe = complete_recipe(options, network);
   const Legend given = options.reference.classes.empty() ? Legend{} : io::read_legend(options.reference.classes);
-  const SourcePtr scene = open_scene(options.scene, progress);
-  const Reference reference = open_reference(options.reference, scene->info(), given, progress);
+  const io::Staging staging(options.output.path, options.output.overwrite, options.scene.named_files());
+  const Scene scene = open_scene(options.scene, progress).clipped();
+  const Reference reference = open_reference(options.reference, scene.image->info(), given, progress);
 
-  inference::Model model{contract_for(*scene), {}};
+  inference::Model model{contract_for(*scene.rounded_image()), {}};
   model.contract.network = network.name;
   model.contract.revision = network.revision;
   model.contract.tile_size = options.tile_size;
@@ -139,7 +141,7 @@ Report train(const TrainOptions& options, Progress& progress) {
   const training::Split split = options.validation_scene.empty()
                                     ? training::split_by_region(ground, recipe.seed)
                                     : training::Split{ground, survey_validation(options, model.contract, progress)};
-  const io::Staging staging(options.output.path, options.output.overwrite, input_files(options, split));
+  staging.protect(input_files(options, split));
 
   model.weights = model.graph().initial_weights(recipe.seed);
   const std::string pretrained = load_pretrained(options.pretrained, model, progress);
@@ -157,6 +159,7 @@ Report train(const TrainOptions& options, Progress& progress) {
           {"steps", outcome.steps},
           {"stopped_early", outcome.stopped_early},
           {"simulated", model.contract.simulated},
+          {"details", scene.preparation},
           {"validation", report_scores(outcome.validation, reference.legend)},
           {"seconds", clock.seconds()}};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/reference.h"
-#include "pipeline/scene.h"
+#include "pipeline/scene/scene.h"
 #include "training/trainer.h"
 
 namespace cropmap::pipeline {
@@ -14,6 +14,7 @@ struct TrainOptions {
   /// A second scene to validate on, opened with the first one's options. If empty, regions are held out.
   std::string validation_scene;
   std::string validation_pan;
+  std::vector<std::string> validation_later_dates;
   std::string validation_labels;
   bool allow_mismatch = false;
   std::string network;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "core/error.h"
@@ -29,6 +30,75 @@ class Picked final : public Source {
 
   SourcePtr source_;
   std::vector<int> indices_;
+};
+
+class Stacked final : public Source {
+ public:
+  explicit Stacked(std::vector<SourcePtr> sources) : Source(sources.front()->info()), sources_(std::move(sources)) {
+    SourceInfo& info = mutable_info();
+    for (const SourcePtr& source : std::span(sources_).subspan(1)) {
+      std::ranges::copy(source->info().bands, std::back_inserter(info.bands));
+      std::ranges::copy(source->info().files, std::back_inserter(info.files));
+      info.simulated = info.simulated || source->info().simulated;
+    }
+  }
+
+ private:
+  Block read_inside(const Window& window) const override {
+    Block block = sources_.front()->read(window);
+    block.values.reserve(window.area() * band_count());
+    for (const SourcePtr& source : std::span(sources_).subspan(1)) {
+      if (!block.any_valid()) return {window, band_count()};
+      const Block more = source->read(window);
+      block.values.insert(block.values.end(), more.values.begin(), more.values.end());
+      block.restrict_to(more);
+    }
+    block.bands = band_count();
+    block.clear_invalid();
+    return block;
+  }
+
+  std::vector<SourcePtr> sources_;
+};
+
+class WithIndices final : public Source {
+ public:
+  WithIndices(SourcePtr source, const std::vector<std::string>& names)
+      : Source(source->info()), source_(std::move(source)) {
+    static const std::map<std::string, std::string> compared{{"ndvi", "red"}, {"ndre", "rededge"}, {"gndvi", "green"}};
+    std::vector<Band>& bands = mutable_info().bands;
+    for (const std::string& name : names) {
+      if (std::ranges::count(bands, name, &Band::name) > 0) continue;
+      const auto index_of = [&](const std::string& wanted) {
+        const auto found = std::ranges::find(bands, wanted, &Band::name);
+        if (found != bands.end()) return static_cast<int>(found - bands.begin());
+        throw InputError("{} needs a band named {}, and {} has {}. Name its bands with --bands or --camera.", name,
+                         wanted, info().name, describe(source_->info().bands));
+      };
+      operands_.emplace_back(index_of("nir"), index_of(compared.at(name)));
+      bands.push_back({name});
+    }
+  }
+
+ private:
+  Block read_inside(const Window& window) const override {
+    Block block = source_->read(window);
+    block.values.resize(window.area() * band_count());
+    for (const auto& [first, second] : operands_) {
+      const std::span nir = block.plane(first);
+      const std::span other = block.plane(second);
+      const std::span index = block.plane(block.bands++);
+      for (std::size_t i = 0; i < index.size(); ++i) {
+        const float bright = std::max(nir[i], 0.0F);
+        const float dark = std::max(other[i], 0.0F);
+        index[i] = (bright - dark) / std::max(bright + dark, 1e-30F);
+      }
+    }
+    return block;
+  }
+
+  SourcePtr source_;
+  std::vector<std::pair<int, int>> operands_;
 };
 
 class Normalised final : public Source {
@@ -75,6 +145,20 @@ SourcePtr picked(SourcePtr source, std::vector<int> indices) {
   return std::make_shared<Picked>(std::move(source), std::move(indices));
 }
 
+SourcePtr stacked(std::vector<SourcePtr> sources) {
+  return sources.size() == 1 ? sources.front() : std::make_shared<Stacked>(std::move(sources));
+}
+
+SourcePtr described(SourcePtr source, const std::function<void(SourceInfo&)>& change) {
+  SourceInfo info = source->info();
+  change(info);
+  return make_source(info, [source = std::move(source)](const Window& window) { return source->read(window); });
+}
+
+SourcePtr with_indices(SourcePtr source, const std::vector<std::string>& names) {
+  return std::make_shared<WithIndices>(std::move(source), names);
+}
+
 SourcePtr normalised(SourcePtr source, std::vector<BandStatistics> statistics) {
   return std::make_shared<Normalised>(std::move(source), std::move(statistics));
 }
@@ -96,7 +180,7 @@ std::vector<BandStatistics> sample_statistics(const Source& source, std::size_t 
     return samples[0].size() < enough_pixels;
   });
   if (samples[0].empty()) {
-    throw InputError("{} has no valid pixel: all are nodata, masked or transparent.", source.info().name);
+    throw InputError("{} has no valid pixel: all are nodata, cloud, masked or transparent.", source.info().name);
   }
   std::vector<BandStatistics> statistics(samples.size());
   std::ranges::transform(samples, statistics.begin(), summarise);

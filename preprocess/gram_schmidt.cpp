@@ -3,9 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.h"
-#include "preprocess/resampled.h"
-
 namespace cropmap::preprocess {
 namespace {
 
@@ -55,100 +52,102 @@ Vector regress_last(Matrix system) {
   return solution;
 }
 
-Moments sample_pair(const Source& multispectral, const Source& coarse_pan) {
-  constexpr double kEnoughPixels = 1U << 18U;
-  Moments moments(multispectral.band_count() + 1);
+Moments moments_of(std::span<const PairSample> samples) {
+  Moments moments(samples.empty() ? 0 : samples[0].colours.bands + 1);
   Vector sample(moments.means.size());
-  visit_scattered(multispectral.grid().window(), 64, [&](const Window& patch) {
-    const Block colours = multispectral.read(patch);
-    if (!colours.any_valid()) return true;
-    const Block pan = coarse_pan.read(patch);
-    for (std::size_t pixel = 0; pixel < patch.area(); ++pixel) {
+  for (const auto& [colours, pan] : samples) {
+    for (std::size_t pixel = 0; pixel < pan.valid.size(); ++pixel) {
       if (colours.valid[pixel] == 0 || pan.valid[pixel] == 0) continue;
       for (int band = 0; band < colours.bands; ++band) sample[band] = colours.plane(band)[pixel];
       sample.back() = pan.values[pixel];
       moments.add(sample);
     }
-    return moments.count < kEnoughPixels;
-  });
+  }
   return moments;
+}
+
+/// The covariance of each band with the intensity, times the count.
+Vector products_with(const Vector& weights, const Moments& moments) {
+  Vector products(weights.size());
+  for (std::size_t band = 0; band < weights.size(); ++band) products[band] = dot(weights, moments.products[band]);
+  return products;
 }
 
 class Sharpened final : public Source {
  public:
-  Sharpened(const SourcePtr& multispectral, SourcePtr panchromatic, Sharpening sharpening)
-      : Source(multispectral->info()),
-        smooth_(resampled(multispectral, panchromatic->grid())),
-        pan_(std::move(panchromatic)),
+  Sharpened(SourcePtr colours, SourcePtr pan, Sharpening sharpening)
+      : Source(colours->info()),
+        colours_(std::move(colours)),
+        pan_(std::move(pan)),
         sharpening_(std::move(sharpening)) {
     SourceInfo& info = mutable_info();
-    info.grid = pan_->grid();
     info.simulated = info.simulated || pan_->info().simulated;
     info.files.insert(info.files.end(), pan_->info().files.begin(), pan_->info().files.end());
-    info.steps.emplace_back("Gram-Schmidt sharpening");
   }
 
  private:
   Block read_inside(const Window& window) const override {
-    Block pan = pan_->read(window);
+    const Block pan = pan_->read(window);
     if (!pan.any_valid()) return {window, band_count()};
-    Block block = smooth_->read(window);
-    const std::span detail = pan.plane(0);
-    for (int band = 0; band < block.bands; ++band) {
-      const auto weight = static_cast<float>(sharpening_.weights[band]);
-      const std::span values = block.plane(band);
-      for (std::size_t i = 0; i < detail.size(); ++i) detail[i] -= weight * values[i];
+    Block block = colours_->read(window);
+    // In runs that stay in the nearest cache.
+    constexpr std::size_t kRun = 1024;
+    for (std::size_t start = 0; start < window.area(); start += kRun) {
+      const std::size_t count = std::min(kRun, window.area() - start);
+      std::array<float, kRun> detail;
+      const auto offset = static_cast<float>(sharpening_.offset);
+      for (std::size_t i = 0; i < count; ++i) detail[i] = pan.values[start + i] - offset;
+      for (int band = 0; band < block.bands; ++band) {
+        const auto weight = static_cast<float>(sharpening_.weights[band]);
+        const float* values = &block.plane(band)[start];
+        for (std::size_t i = 0; i < count; ++i) detail[i] -= weight * values[i];
+      }
+      for (int band = 0; band < block.bands; ++band) {
+        const auto gain = static_cast<float>(sharpening_.gains[band]);
+        float* values = &block.plane(band)[start];
+        for (std::size_t i = 0; i < count; ++i) values[i] += gain * detail[i];
+      }
     }
-    const auto offset = static_cast<float>(sharpening_.offset);
-    for (int band = 0; band < block.bands; ++band) {
-      const auto gain = static_cast<float>(sharpening_.gains[band]);
-      const std::span values = block.plane(band);
-      for (std::size_t i = 0; i < detail.size(); ++i) values[i] += gain * (detail[i] - offset);
-    }
-    std::ranges::transform(block.valid, pan.valid, block.valid.begin(), std::bit_and<std::uint8_t>{});
+    block.restrict_to(pan);
     block.clear_invalid();
     return block;
   }
 
-  SourcePtr smooth_;
+  SourcePtr colours_;
   SourcePtr pan_;
   Sharpening sharpening_;
 };
 
 }  // namespace
 
-Sharpening fit_sharpening(const SourcePtr& multispectral, const SourcePtr& panchromatic) {
-  const std::string& name = multispectral->info().name;
-  const std::string& pan_name = panchromatic->info().name;
-  const Moments moments = sample_pair(*multispectral, *resampled(panchromatic, multispectral->grid()));
-  if (moments.count == 0) throw InputError("{} and {} have no valid ground in common.", name, pan_name);
-
+std::optional<Sharpening> fit_sharpening(std::span<const PairSample> samples, GramSchmidt variant) {
+  const Moments moments = moments_of(samples);
+  if (moments.count == 0) return std::nullopt;
   Sharpening fit{.weights = regress_last(moments.products), .gains = {}};
-  fit.offset = moments.means.back() - dot(fit.weights, moments.means);
-  for (std::size_t band = 0; band < fit.weights.size(); ++band) {
-    fit.gains.push_back(dot(fit.weights, moments.products[band]));
-  }
-  const double intensity_spread = dot(fit.weights, fit.gains);
   const double pan_spread = moments.products.back().back();
-  // Rounding alone gives a flat image this much variance.
-  const double noise = moments.count * std::pow(1e-5 * moments.means.back(), 2);
-  if (pan_spread <= noise) {
-    std::ranges::fill(fit.gains, 0);
+  const double explained = dot(fit.weights, products_with(fit.weights, moments)) / pan_spread;
+  // Rounding alone varies a flat image this much, and noise a featureless one such as open water.
+  const double contrast = std::sqrt(pan_spread / moments.count) / std::abs(moments.means.back());
+  if (pan_spread == 0 || contrast < 1e-5 || (contrast < 0.02 && explained < kLeastRSquared)) {
+    fit.gains.resize(fit.weights.size());
     return fit;
   }
-  fit.r_squared = intensity_spread / pan_spread;
-  if (fit.r_squared < 0.25) {
-    throw InputError(
-        "{} explains only {:.0f}% of the variance of {}, so sharpening would ruin its colours. Check that both are "
-        "of the same scene and line up.",
-        name, 100 * fit.r_squared, pan_name);
+  fit.r_squared = explained;
+  if (variant == GramSchmidt::classic) {
+    // Stretching the bands' mean to the spread of P comes to the same as stretching P to that of the mean.
+    std::ranges::fill(fit.weights, 1);
+    const double spread = dot(fit.weights, products_with(fit.weights, moments));
+    std::ranges::fill(fit.weights, spread > 0 ? std::sqrt(pan_spread / spread) : 0);
   }
-  for (double& gain : fit.gains) gain /= intensity_spread;
+  fit.offset = moments.means.back() - dot(fit.weights, moments.means);
+  fit.gains = products_with(fit.weights, moments);
+  const double intensity_spread = dot(fit.weights, fit.gains);
+  for (double& gain : fit.gains) gain = intensity_spread > 0 ? gain / intensity_spread : 0;
   return fit;
 }
 
-SourcePtr sharpened(const SourcePtr& multispectral, SourcePtr panchromatic, Sharpening sharpening) {
-  return std::make_shared<Sharpened>(multispectral, std::move(panchromatic), std::move(sharpening));
+SourcePtr sharpened(SourcePtr colours, SourcePtr pan, Sharpening sharpening) {
+  return std::make_shared<Sharpened>(std::move(colours), std::move(pan), std::move(sharpening));
 }
 
 }  // namespace cropmap::preprocess

@@ -13,14 +13,31 @@ struct Sharpening {
   std::vector<double> weights;
   double offset = 0;
   std::vector<double> gains;
-  /// The share of P's variance, at the multispectral resolution, that I explains.
-  double r_squared = 0;
+  /// The share of P's variance, at the multispectral resolution, that the bands can explain; none, and no gain, if P is
+  /// featureless.
+  std::optional<double> r_squared = std::nullopt;
 };
 
-/// Fits I to P by least squares on a sample of the pixels that are valid in both.
-Sharpening fit_sharpening(const SourcePtr& multispectral, const SourcePtr& panchromatic);
+/// Below this, the two images have too little to do with each other.
+constexpr double kLeastRSquared = 0.25;
 
-/// The multispectral bands on the panchromatic grid, with its detail.
-SourcePtr sharpened(const SourcePtr& multispectral, SourcePtr panchromatic, Sharpening sharpening);
+enum class GramSchmidt : std::uint8_t {
+  /// I is fitted to P by least squares.
+  adaptive,
+  /// I is the mean of the bands, matched to P in mean and deviation.
+  classic,
+};
+
+/// A patch of the multispectral image, and the panchromatic one as that sensor would have seen it.
+struct PairSample {
+  Block colours;
+  Block pan;
+};
+
+/// From the pixels that are valid in both; no value if there are none.
+std::optional<Sharpening> fit_sharpening(std::span<const PairSample> samples, GramSchmidt variant);
+
+/// The multispectral bands with the panchromatic image's detail. Both lie on one grid.
+SourcePtr sharpened(SourcePtr colours, SourcePtr pan, Sharpening sharpening);
 
 }  // namespace cropmap::preprocess

@@ -12,20 +12,26 @@ add_executable(cropmap_tests
   io/model_hub_test.cpp
   io/raster_source_test.cpp
   pipeline/bad_input_test.cpp
+  pipeline/delivery_files_test.cpp
+  pipeline/delivery_test.cpp
   pipeline/large_scene_test.cpp
   pipeline/map_test.cpp
   pipeline/prepare_test.cpp
+  pipeline/rpc_test.cpp
   pipeline/train_test.cpp
+  pipeline/uav_test.cpp
   postprocess/field_tracer_test.cpp
+  preprocess/atmosphere_test.cpp
   preprocess/gram_schmidt_test.cpp
-  preprocess/resampled_test.cpp
+  preprocess/shift_field_test.cpp
+  preprocess/warp_test.cpp
   support/files.cpp
   support/program.cpp
   support/sources.cpp
   tiling/sliding_window_test.cpp
   training/training_test.cpp
 )
-target_link_libraries(cropmap_tests PRIVATE cropmap_pipeline GDAL::GDAL hwy::hwy GTest::gmock GTest::gtest_main)
+target_link_libraries(cropmap_tests PRIVATE cropmap_pipeline GDAL::GDAL hwy::hwy LibArchive::LibArchive GTest::gmock GTest::gtest_main)
 # Optimising the tests would take longer than it saves.
 target_compile_options(cropmap_tests PRIVATE -O1)
 set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS CROPMAP_PROGRAM="$<TARGET_FILE:cropmap>")

@@ -13,6 +13,10 @@ ClassBlock unobserved(const Window& window) {
   return {window, std::vector(window.area(), kNoClass), std::vector(window.area(), kNoClass)};
 }
 
+bool reaches(const Region& region, const Window& window) {
+  return region.inside->read(window.intersection(region.bounds)).any_valid();
+}
+
 struct TileResult {
   Tile tile;
   std::optional<Block> weighted;
@@ -62,7 +66,7 @@ ClassBlock most_probable(const Block& probabilities, const Window& window, const
 }
 
 std::size_t classify(const Source& source, const Predictor& predictor, const Legend& legend, const TileLayout& layout,
-                     const std::function<void(const ClassBlock&)>& consume) {
+                     const std::function<void(const ClassBlock&)>& consume, const std::optional<Region>& wanted) {
   Blender blender(layout, predictor.class_count());
   const auto batch_size = static_cast<std::size_t>(predictor.batch_size());
 
@@ -71,7 +75,7 @@ std::size_t classify(const Source& source, const Predictor& predictor, const Leg
     std::vector<Block> inputs;
     std::vector<std::size_t> owners;
     for (std::size_t i = batch * batch_size; i < std::min(layout.count(), (batch + 1) * batch_size); ++i) {
-      Block input = source.read(layout[i].input);
+      Block input = !wanted || reaches(*wanted, layout[i].used) ? source.read(layout[i].input) : Block();
       if (input.any_valid()) {
         inputs.push_back(std::move(input));
         owners.push_back(results.size());
@@ -79,8 +83,9 @@ std::size_t classify(const Source& source, const Predictor& predictor, const Leg
       results.push_back({layout[i], std::nullopt});
     }
     if (inputs.empty()) return results;
-    const std::vector<Block> predictions = predictor.predict(inputs);
+    std::vector<Block> predictions = predictor.predict(inputs);
     for (std::size_t i = 0; i < owners.size(); ++i) {
+      if (wanted) predictions[i].restrict_to(wanted->inside->read(predictions[i].window));
       results[owners[i]].weighted = blender.weighted(results[owners[i]].tile, predictions[i]);
     }
     return results;

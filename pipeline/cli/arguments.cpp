@@ -97,9 +97,20 @@ std::optional<int> Arguments::integer(const std::string& name, int lowest, int h
 }
 
 std::optional<double> Arguments::positive(const std::string& name) const {
-  const auto number = parse_number<double>(text(name));
+  const std::string given = text(name);
+  const std::size_t slash = given.find('/');
+  auto number = parse_number<double>(given.substr(0, slash));
+  if (number && slash != std::string::npos) *number /= parse_number<double>(given.substr(slash + 1)).value_or(0);
   if (has(name) && (!number || !std::isfinite(*number) || *number <= 0)) {
     throw InputError("--{} takes a number above 0, such as 0.5, not '{}'.", name, text(name));
+  }
+  return number;
+}
+
+std::optional<double> Arguments::number(const std::string& name, double lowest, double highest) const {
+  const auto number = parse_number<double>(text(name));
+  if (has(name) && (!number || std::isnan(*number) || *number < lowest || *number > highest)) {
+    throw InputError("--{} takes a number from {:g} to {:g}, not '{}'.", name, lowest, highest, text(name));
   }
   return number;
 }

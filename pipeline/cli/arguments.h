@@ -37,7 +37,9 @@ class Arguments {
   /// In lower case; empty if it was not given.
   std::string choice(const std::string& name, const std::vector<std::string>& choices) const;
   std::optional<int> integer(const std::string& name, int lowest, int highest) const;
+  /// It may be written as a fraction.
   std::optional<double> positive(const std::string& name) const;
+  std::optional<double> number(const std::string& name, double lowest, double highest) const;
 
  private:
   std::vector<std::string> operands_;

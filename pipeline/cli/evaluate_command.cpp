@@ -38,7 +38,7 @@ Command evaluate_command() {
           "Score a class map, or a model on a scene, against labels.",
           "MAP_OR_SCENE",
           "cropmap evaluate map/classes.tif --labels parcels.gpkg --classes classes.csv",
-          {label_options(), model_options(), scene_options()},
+          with_scene_options({label_options(), model_options()}),
           run,
           print};
 }

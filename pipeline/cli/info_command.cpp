@@ -80,7 +80,7 @@ Command info_command() {
           "Describe a scene or a model, and what mapping one with the other would do.",
           "PATH",
           "cropmap info scene.tif --model crops.safetensors",
-          {model_options(), scene_options()},
+          with_scene_options({model_options()}),
           run,
           print};
 }

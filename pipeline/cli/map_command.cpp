@@ -30,13 +30,14 @@ Command map_command() {
   const Options own{"Output",
                     {{"output,o", "DIR", "the folder to write to"},
                      {"only", "NAMES", "any of classes,confidence,fields,areas (default: all)"}}};
-  return {"map",
-          "Make a crop map of a scene: rasters, polygons and hectares.",
-          "SCENE",
-          "cropmap map ms.tif --pan pan.tif --model wheat.safetensors -o map",
-          {own, model_options(), scene_options()},
-          run,
-          print};
+  return {
+      "map",
+      "Make a crop map of a scene: rasters, polygons and hectares.",
+      "SCENE",
+      "cropmap map GF2_PMS1_E116.8_N37.5_20210420_L1A0005600001.tar.gz --dem dem.tif --model wheat.safetensors -o map",
+      with_scene_options({own, model_options()}),
+      run,
+      print};
 }
 
 }  // namespace cropmap::pipeline::cli

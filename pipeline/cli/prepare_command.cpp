@@ -23,8 +23,8 @@ Command prepare_command() {
   return {"prepare",
           "Write a scene as an analysis-ready GeoTIFF.",
           "SCENE",
-          "cropmap prepare ms.tif --pan pan.tif -o sharp.tif",
-          {{"Output", {{"output,o", "FILE", "the GeoTIFF to write"}}}, scene_options()},
+          "cropmap prepare GF2_PMS1_E116.8_N37.5_20210420_L1A0005600001.tar.gz --dem dem.tif -o image.tif",
+          with_scene_options({{"Output", {{"output,o", "FILE", "the GeoTIFF to write"}}}}),
           run,
           print};
 }

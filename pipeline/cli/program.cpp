@@ -50,6 +50,12 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
   } else if (!arguments.has("quiet") || !report.contains("output")) {
     command.print(report, out);
   }
+  if (const Report::json_pointer quality("/details/quality"); !arguments.has("json") && report.contains(quality)) {
+    const Report& scores = report[quality];
+    out << std::format("Sharpening: ERGAS {:.3f}, SAM {:.3f} degrees, Q2n {:.3f}, HQNR {:.3f}\n",
+                       scores["ergas"].get<double>(), scores["sam_degrees"].get<double>(), scores["q2n"].get<double>(),
+                       scores["hqnr"].get<double>());
+  }
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "pipeline/cli/shared_options.h"
 
-#include "core/error.h"
 #include "core/text.h"
 
 namespace cropmap::pipeline::cli {
@@ -26,29 +25,11 @@ OutputOptions read_output(const Arguments& arguments) {
   return {arguments.required("output"), arguments.has("overwrite"), arguments.all("co")};
 }
 
-Options scene_options() {
-  return {"Scene",
-          {{"pan", "FILE", "sharpen with this panchromatic image"},
-           {"bands", "NAMES", "the file's bands in order, such as blue,green,red,nir"},
-           {"scale", "FACTOR", "multiply the stored numbers by this, in place of the file's scale"},
-           {"resolution", "METRES", "resample to this ground resolution"},
-           {"date", "YYYY-MM-DD", "when the scene was taken, if the file does not say"}}};
-}
-
-SceneOptions read_scene(const Arguments& arguments) {
-  const std::optional<int> day = day_of_year(arguments.text("date"));
-  if (arguments.has("date") && !day) throw InputError("--date takes YYYY-MM-DD, not '{}'.", arguments.text("date"));
-  return {arguments.operands().front(),
-          arguments.text("pan"),
-          {split_list(arguments.text("bands"), ','), arguments.positive("scale"), day},
-          arguments.positive("resolution")};
-}
-
 Options model_options() {
   return {"Model",
           {{"model", "FILE", "a model from cropmap train"},
            {"tile", "N", "the side of a tile in pixels (default: the model's)"},
-           {"overlap", "PIXELS", "how far neighbouring tiles overlap (default: 32)"},
+           {"overlap", "PIXELS", "how far neighbouring tiles overlap (default: 16)"},
            {"allow-mismatch", "", "go on with a scene that is far from the model's training data"}}};
 }
 

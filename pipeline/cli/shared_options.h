@@ -12,7 +12,8 @@ inference::Device read_device(const Arguments& arguments);
 /// Needs the command's own --output.
 OutputOptions read_output(const Arguments& arguments);
 
-Options scene_options();
+/// `own` followed by the groups of options that describe a scene.
+std::vector<Options> with_scene_options(std::vector<Options> own);
 SceneOptions read_scene(const Arguments& arguments);
 
 Options model_options();

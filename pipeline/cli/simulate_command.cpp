@@ -1,3 +1,4 @@
+#include "core/error.h"
 #include "core/text.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/shared_options.h"
@@ -6,26 +7,78 @@
 namespace cropmap::pipeline::cli {
 namespace {
 
+GaofenSettings read_gaofen(const Arguments& arguments) {
+  GaofenSettings settings;
+  settings.view_zenith = arguments.number("view", 0, 35).value_or(settings.view_zenith);
+  settings.relief = arguments.number("relief", 0, 500).value_or(settings.relief);
+  settings.aerosol_depth = arguments.number("aot", 0, 1.6).value_or(settings.aerosol_depth);
+  settings.cloud_percent = arguments.number("cloud", 0, 100).value_or(settings.cloud_percent);
+  settings.shift_swing = arguments.number("shift-swing", 0, 5).value_or(0);
+  if (arguments.has("shift")) {
+    const auto shift = parse_numbers(arguments.text("shift"));
+    if (!shift || shift->size() != 2 || length({(*shift)[0], (*shift)[1]}) > 20) {
+      throw InputError("--shift takes columns and rows up to 20 in all, such as 1.5,-2, not '{}'.",
+                       arguments.text("shift"));
+    }
+    settings.shift = {(*shift)[0], (*shift)[1]};
+  }
+  return settings;
+}
+
 Report run(const Arguments& arguments, Progress& progress) {
-  return simulate(arguments.integer("size", 4, 40000).value_or(1024),
-                  arguments.integer("seed", 0, 1'000'000).value_or(0), read_output(arguments), progress);
+  SimulateOptions options{.seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 1'000'000).value_or(0)),
+                          .bare = arguments.has("bare"),
+                          .gaofen = read_gaofen(arguments),
+                          .unpacked = arguments.has("unpacked"),
+                          .with_truth = !arguments.has("no-truth"),
+                          .output = read_output(arguments)};
+  const std::string sensor = arguments.choice("sensor", {"gf2", "uav", "pair"});
+  if (sensor == "uav") options.sensor = SimulateOptions::Sensor::uav;
+  if (sensor == "pair") options.sensor = SimulateOptions::Sensor::pair;
+
+  const std::vector<std::string> sides =
+      split_list(arguments.has("size") ? lower_case(arguments.text("size")) : "1024", 'x');
+  if (sides.size() == 1 || sides.size() == 2) {
+    options.width = parse_number<int>(sides.front()).value_or(0);
+    options.height = parse_number<int>(sides.back()).value_or(0);
+  }
+  if (std::min(options.width, options.height) < 16 || std::max(options.width, options.height) > 40000) {
+    throw InputError("--size takes sides from 16 to 40000, such as 2048 or 29200x27620, not '{}'.",
+                     arguments.text("size"));
+  }
+  return simulate(options, progress);
 }
 
 void print(const Report& report, std::ostream& out) {
-  out << std::format("Wrote a simulated scene of {0} x {0} pixels to {1}: {2}\n", report["size"].get<int>(),
-                     report["output"].get<std::string>(), listed(report["files"]));
+  out << std::format("Wrote a simulated scene of {} x {} pixels to {}: {}\n", report["width"].get<int>(),
+                     report["height"].get<int>(), report["output"].get<std::string>(), listed(report["files"]));
 }
 
 }  // namespace
 
 Command simulate_command() {
-  const Options own{"Simulation",
-                    {{"output,o", "DIR", "the folder to write to"},
-                     {"size", "N", "the side in 0.8 m pixels, rounded up to a multiple of 4 (default: 1024)"},
-                     {"seed", "N", "which landscape to make (default: 0)"}}};
-  return {"simulate", "Make up a multispectral and panchromatic pair with its labels.",
-          "",         "cropmap simulate -o scene --size 2048",
-          {own},      run,
+  const Options own{
+      "Simulation",
+      {{"output,o", "DIR", "the folder to write to"},
+       {"sensor", "NAME", "gf2 (default): a raw delivery; uav: a six-band mosaic; pair: map-projected MS and PAN"},
+       {"size", "N", "the side, or WIDTHxHEIGHT, in the finest pixels; rounded up to fours (default: 1024)"},
+       {"seed", "N", "which landscape to make (default: 0)"},
+       {"bare", "", "without vegetation or water"},
+       {"no-truth", "", "leave out the true image, labels and clouds"}}};
+  const Options gaofen{"GF-2",
+                       {{"view", "DEGREES", "how far off nadir (default: 15)"},
+                        {"relief", "METRES", "how high the hills are (default: 60)"},
+                        {"aot", "DEPTH", "the haze, as aerosol optical depth (default: 0.3)"},
+                        {"cloud", "PERCENT", "the cloud cover (default: 8)"},
+                        {"shift", "X,Y", "the error of the MSS image's RPC, in its pixels (default: 0.6,-0.4)"},
+                        {"shift-swing", "PIXELS", "how far that error varies across the scene (default: 0)"},
+                        {"unpacked", "", "write the delivery's files, not their archive"}}};
+  return {"simulate",
+          "Make up a GF-2 delivery or a UAV mosaic, with its true image and labels.",
+          "",
+          "cropmap simulate -o scene --size 2048",
+          {own, gaofen},
+          run,
           print};
 }
 

@@ -23,7 +23,7 @@ training::Recipe read_recipe(const Arguments& arguments) {
 }
 
 Report run(const Arguments& arguments, Progress& progress) {
-  for (const char* option : {"val-labels", "val-pan"}) {
+  for (const char* option : {"val-labels", "val-pan", "val-stack"}) {
     if (arguments.has(option) && !arguments.has("val"))
       throw InputError("--{} needs --val, the scene it belongs to.", option);
   }
@@ -32,6 +32,7 @@ Report run(const Arguments& arguments, Progress& progress) {
        .reference = read_reference(arguments),
        .validation_scene = arguments.text("val"),
        .validation_pan = arguments.text("val-pan"),
+       .validation_later_dates = arguments.all("val-stack"),
        .validation_labels = arguments.text("val-labels"),
        .allow_mismatch = arguments.has("allow-mismatch"),
        .network = arguments.required("network"),
@@ -71,13 +72,14 @@ Command train_command() {
                            {{"val", "SCENE", "validate on this scene (default: on a fifth of the ground, by region)"},
                             {"val-labels", "FILE", "its labels (default: those of --labels)"},
                             {"val-pan", "FILE", "its panchromatic image"},
+                            {"val-stack", "SCENE", "a further date of it; may be repeated", true},
                             {"allow-mismatch", "", "go on although it is far from the training scene"}}};
   return {"train",
           "Train a model on a scene and its labels.",
           "SCENE",
           "cropmap train scene.tif --labels parcels.gpkg --classes classes.csv --network lite --minutes 5 -o "
           "crops.safetensors",
-          {own, label_options(), validation, scene_options()},
+          with_scene_options({own, label_options(), validation}),
           run,
           print};
 }

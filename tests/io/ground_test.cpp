@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "io/crs.h"
 #include "tests/support/files.h"
 
 namespace cropmap::testing {

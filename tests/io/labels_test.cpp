@@ -1,6 +1,6 @@
 #include "io/labels.h"
 
-#include "io/ground.h"
+#include "io/crs.h"
 #include "tests/support/files.h"
 
 namespace cropmap::testing {

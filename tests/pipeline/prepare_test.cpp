@@ -1,4 +1,4 @@
-#include "pipeline/scene.h"
+#include "pipeline/scene/scene.h"
 #include "tests/support/program.h"
 
 namespace cropmap::testing {
@@ -30,18 +30,66 @@ TEST_F(Prepare, ValuesThatAreNotReflectanceSurvive) {
 }
 
 TEST_F(Prepare, ASharpenedFileReadsAsThePairDoes) {
-  run_json("simulate -o sim --size 600");
+  run_json("simulate --sensor pair -o sim --size 600");
   run_json("prepare sim/ms.tif --pan sim/pan.tif -o sharp.tif");
   Progress silent;
-  const SourcePtr pair = pipeline::open_scene({"sim/ms.tif", "sim/pan.tif", {}, {}}, silent);
-  const SourcePtr file = pipeline::open_scene({"sharp.tif", "", {}, {}}, silent);
+  const SourcePtr pair =
+      pipeline::open_scene({.path = "sim/ms.tif", .fusion = {"sim/pan.tif"}}, silent).rounded_image();
+  const SourcePtr file = pipeline::open_scene({"sharp.tif"}, silent).image;
   EXPECT_EQ(file->grid().transform, pair->grid().transform);
-  EXPECT_EQ(describe(file->info().bands), "blue (485 nm), green (555 nm), red (660 nm), nir (830 nm)");
+  EXPECT_EQ(describe(file->info().bands), "blue (492 nm), green (555 nm), red (665 nm), nir (822 nm)");
   EXPECT_TRUE(file->info().simulated);
-  const Block stored = read_all(*file);
-  const Block streamed = read_all(*pair);
-  for (std::size_t i = 0; i < stored.values.size(); ++i)
-    ASSERT_NEAR(stored.values[i], std::max(streamed.values[i], 1e-4F), 0.51e-4);
+  EXPECT_TRUE(read_all(*file).values == read_all(*pair).values);
+}
+
+TEST_F(Prepare, APanchromaticImageOfOtherGroundIsRefused) {
+  run_json("simulate --sensor pair -o a --size 400 --seed 1");
+  run_json("simulate --sensor pair -o b --size 400 --seed 2");
+  expect_refusal("prepare a/ms.tif --pan b/pan.tif -o out.tif", "same scene");
+  write_raster("far.tif", {utm_grid(400, 400, 0.8)}, noise);
+  expect_refusal("prepare a/ms.tif --pan far.tif -o out.tif", "no valid ground in common");
+}
+
+TEST_F(Prepare, ReprojectionPutsEachPixelWhereProjDoes) {
+  const Grid grid = utm_grid(300, 200);
+  write_raster("in.tif", {grid, 2}, [](int band, int x, int y) { return 1000.5 + (band == 0 ? x : y); });
+  for (const char* crs : {"EPSG:4326", "3857", "EPSG:32633"}) {
+    run_json(std::string("prepare in.tif -o out.tif --overwrite --crs ") + crs);
+    const SourcePtr out = open_image("out.tif");
+    EXPECT_NEAR(out->grid().resolution().value_or(0), 10, 0.05);
+    const OGRSpatialReference from = io::spatial_reference(out->grid().crs);
+    const OGRSpatialReference to = io::spatial_reference(grid.crs);
+    Point place = out->grid().transform({100.5, 80.5});
+    std::unique_ptr<OGRCoordinateTransformation>(OGRCreateCoordinateTransformation(&from, &to))
+        ->Transform(1, &place.x, &place.y);
+    const Block block = out->read({100, 80, 1, 1});
+    EXPECT_NEAR(block.values[0] - 1000, grid.transform.inverse()(place).x, 0.01) << crs;
+    EXPECT_NEAR(block.values[1] - 1000, grid.transform.inverse()(place).y, 0.01) << crs;
+  }
+  expect_refusal("prepare in.tif -o new.tif --crs nowhere", "--crs takes");
+}
+
+TEST_F(Prepare, AClipInAnotherCrsKeepsItsPixelsAndAMaskDropsThem) {
+  const Grid grid = utm_grid(300, 200);
+  write_raster("in.tif", {grid, 1, GDT_UInt16}, [](int, int x, int y) { return 1 + x + (300 * y); });
+  write_features("area.gpkg", grid, {{box_wkt({40, 50, 100, 30}), ""}}, 4326);
+  run_json("prepare in.tif --clip area.gpkg -o clipped.tif");
+  const SourcePtr clipped = open_image("clipped.tif");
+  EXPECT_EQ(read_all(*clipped).valid_count(), 3000U);
+  EXPECT_LE(clipped->grid().window().area(), 102U * 32U);
+  const Point corner = grid.transform.inverse()(clipped->grid().transform({5, 5}));
+  EXPECT_EQ(clipped->read({5, 5, 1, 1}).values[0], 1 + corner.x + (300 * corner.y));
+
+  write_raster("mask.tif", {utm_grid(30, 20, 100), 1, GDT_Byte}, [](int, int x, int) { return x < 3 ? 4 : 0; });
+  run_json("prepare in.tif --mask area.gpkg -o by_polygon.tif");
+  run_json("prepare in.tif --mask mask.tif -o by_raster.tif --max-cloud 12");
+  EXPECT_EQ(read_all(*open_image("by_polygon.tif")).valid_count(), 57000U);
+  EXPECT_EQ(read_all(*open_image("by_raster.tif")).valid_count(), 54000U);
+  expect_refusal("prepare in.tif --mask mask.tif -o out.tif --max-cloud 8", "over the --max-cloud");
+
+  write_features("far.gpkg", grid, {{box_wkt({400, 50, 100, 30}), ""}});
+  expect_refusal("prepare in.tif --clip far.gpkg -o out.tif", "--clip");
+  expect_refusal("prepare in.tif --clip area.gpkg -o area.gpkg --overwrite", "also an input");
 }
 
 }  // namespace

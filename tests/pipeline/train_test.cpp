@@ -34,8 +34,8 @@ TEST_F(Train, TellsApartClassesAtCountsOf1000And1010) {
 }
 
 TEST_F(Train, MappingSeesWhatTrainingSaw) {
-  run_json("simulate -o a --size 256 --seed 1");
-  run_json("simulate -o b --size 256 --seed 2");
+  run_json("simulate --sensor pair -o a --size 256 --seed 1");
+  run_json("simulate --sensor pair -o b --size 256 --seed 2");
   const nlohmann::json trained = run_json(
       "train a/ms.tif --pan a/pan.tif --labels a/labels.tif --classes a/classes.csv --val b/ms.tif "
       "--val-pan b/pan.tif --val-labels b/labels.tif --network lite --epochs 2 --batch 8 -o m.safetensors");

@@ -6,7 +6,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "io/ground.h"
+#include "io/crs.h"
+#include "io/raster_source.h"
 
 namespace cropmap::testing {
 namespace {
@@ -57,6 +58,11 @@ io::Dataset write_raster(const std::string& path, const RasterFile& file, const 
   return dataset;
 }
 
+SourcePtr open_image(const std::string& path) {
+  Progress silent;
+  return io::open_raster(path, {}, silent);
+}
+
 io::Dataset open_with_gdal(const std::string& path) {
   io::Dataset dataset(GDALDataset::Open(path.c_str()));
   if (!dataset) throw std::runtime_error("GDAL cannot open " + path);
@@ -75,13 +81,14 @@ std::vector<double> read_band(const std::string& path, int number) {
   return read_band(*dataset->GetRasterBand(number), {0, 0, dataset->GetRasterXSize(), dataset->GetRasterYSize()});
 }
 
-void write_features(const std::string& path, const Grid& grid, const std::vector<Feature>& features, int epsg) {
+void write_features(const std::string& path, const Grid& grid, const std::vector<Feature>& features, int epsg,
+                    const char* field_name) {
   const OGRSpatialReference grid_crs = io::spatial_reference(grid.crs);
   const OGRSpatialReference crs = io::spatial_reference(epsg == 0 ? grid.crs : io::crs_from_epsg(epsg));
   const io::Dataset dataset(io::driver(path.ends_with(".shp") ? "ESRI Shapefile" : "GPKG")
                                 .Create(path.c_str(), 0, 0, 0, GDT_Unknown, nullptr));
   OGRLayer& layer = *dataset->CreateLayer("parcels", &crs, wkbUnknown);
-  const OGRFieldDefn field("crop", OFTString);
+  const OGRFieldDefn field(field_name, OFTString);
   ASSERT_EQ(layer.CreateField(&field), OGRERR_NONE);
   ToMap to_map;
   to_map.transform = grid.transform;

@@ -36,6 +36,8 @@ struct RasterFile {
 
 /// The dataset is still open, for more metadata.
 io::Dataset write_raster(const std::string& path, const RasterFile& file, const Painter& paint);
+/// With cropmap's own reader, which other tests check.
+SourcePtr open_image(const std::string& path);
 io::Dataset open_with_gdal(const std::string& path);
 std::vector<double> read_band(GDALRasterBand& band, const Window& window);
 std::vector<double> read_band(const std::string& path, int number = 1);
@@ -46,8 +48,9 @@ struct Feature {
   std::string crop;
 };
 
-/// Writes the text field "crop", in the grid's CRS or that of `epsg`. The extension picks the format.
-void write_features(const std::string& path, const Grid& grid, const std::vector<Feature>& features, int epsg = 0);
+/// Writes one text field, and geometry in the grid's CRS or that of `epsg`. The extension picks the format.
+void write_features(const std::string& path, const Grid& grid, const std::vector<Feature>& features, int epsg = 0,
+                    const char* field_name = "crop");
 std::string box_wkt(const Window& box);
 
 void write_text(const std::string& path, const std::string& text);

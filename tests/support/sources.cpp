@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "io/ground.h"
+#include "io/crs.h"
 
 namespace cropmap::testing {
 namespace {

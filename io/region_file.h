@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "core/progress.h"
+#include "core/region.h"
+
+namespace cropmap::io {
+
+/// The pixels of the scene's grid that a file marks, in any CRS: its polygons, or the non-zero pixels of a raster.
+Region open_region(const std::string& path, const SourceInfo& scene, Progress& progress);
+
+/// Throws an InputError unless the file opens as a raster or as vectors.
+void check_opens(const std::string& path);
+
+}  // namespace cropmap::io
