@@ -4,8 +4,11 @@ channels:
   - nodefaults
 dependencies:
   - libtorch=2.10.*=cpu_mkl*
-  - libgdal-core=3.13
+  - libgdal-core=3.12
+  - libgdal-arrow-parquet=3.12  # its 3.13 build and OpenCV need different versions of libjxl
+  - geos=3.14
   - libcurl=8
+  - openssl=3
   - libarchive=3.8
   - isa-l=2
   - libopencv=4.13.*=headless*

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/window.h"
+#include "core/block.h"
 
 namespace cropmap {
 
@@ -14,6 +14,8 @@ struct ClassBlock {
   std::vector<std::uint8_t> classes;
   /// The winning probability, from 0 to 100.
   std::vector<std::uint8_t> confidence;
+  /// Of every class, over at least the window. Empty unless a network has just given them.
+  Block probabilities{};
 };
 
 }  // namespace cropmap

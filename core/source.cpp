@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/progress.h"
+#include "core/text.h"
 
 namespace cropmap {
 namespace {
@@ -19,6 +20,14 @@ class FunctionSource final : public Source {
 };
 
 }  // namespace
+
+void set_time(SourceInfo& info, const std::string& text) {
+  const std::string date = text.substr(0, 10);
+  if (!day_of_year(date)) return;
+  info.day_of_year = day_of_year(date);
+  const bool has_clock = text.size() >= 19 && text[13] == ':' && text[16] == ':';
+  info.time = date + 'T' + (has_clock ? text.substr(11, 8) : "00:00:00") + 'Z';
+}
 
 SourcePtr make_source(SourceInfo info, std::function<Block(const Window&)> read) {
   return std::make_shared<FunctionSource>(std::move(info), std::move(read));

@@ -28,12 +28,17 @@ struct SourceInfo {
   bool stored_as_integers = false;
   /// When the image was taken, from 1 to 366.
   std::optional<int> day_of_year;
+  /// The same in UTC, as 2021-04-20T03:10:00Z; empty unless the whole date is known.
+  std::string time;
   bool simulated = false;
   /// The preprocessing applied so far, in words.
   std::vector<std::string> steps;
   /// Every file that is read, so that none gets overwritten.
   std::vector<std::filesystem::path> files;
 };
+
+/// From YYYY-MM-DD, perhaps followed by a time of day in UTC. Any other text changes nothing.
+void set_time(SourceInfo& info, const std::string& text);
 
 /// An image that can produce any window of itself, from any thread. A pixel's value never depends on the window.
 class Source {

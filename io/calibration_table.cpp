@@ -49,8 +49,13 @@ std::vector<double> one_for_each_band(const CsvRecord& row, const char* column, 
 
 }  // namespace
 
-SatelliteCamera look_up_camera(const Acquisition& acquisition, int bands, const std::string& user_table) {
+SatelliteCamera look_up_camera(const Acquisition& acquisition, int bands, const std::string& user_table,
+                               Progress& progress) {
   const std::vector<CsvRecord> rows = rows_for(acquisition, user_table);
+  if (!user_table.empty() && (rows.empty() || rows.front().path != user_table)) {
+    progress.warn(std::format("{} has no row for {} {}, so it is not used.", user_table, acquisition.satellite,
+                              acquisition.camera));
+  }
   SatelliteCamera camera;
   if (rows.empty()) return camera;
   const auto first_with = [&](const char* column) {
@@ -79,8 +84,9 @@ SatelliteCamera look_up_camera(const Acquisition& acquisition, int bands, const 
 
   const CsvRecord& row = *std::ranges::min_element(
       rows, {}, [&](const CsvRecord& own) { return std::abs(own.number("year") - acquisition.year()); });
+  const char* offsets = row["offset"].empty() ? "offsets" : "offset";
   camera.gains = {one_for_each_band(row, "gains", bands, true),
-                  row["offsets"].empty() ? std::vector<double>(bands) : one_for_each_band(row, "offsets", bands, false),
+                  row[offsets].empty() ? std::vector<double>(bands) : one_for_each_band(row, offsets, bands, false),
                   static_cast<int>(row.number("year")), row.path};
   return camera;
 }

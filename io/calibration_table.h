@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/band.h"
+#include "core/progress.h"
 #include "io/gaofen_metadata.h"
 
 namespace cropmap::io {
@@ -33,6 +34,7 @@ struct SatelliteCamera {
 };
 
 /// Rows of `user_table`, which may be empty for none, come before the built-in ones. The scene has `bands` bands.
-SatelliteCamera look_up_camera(const Acquisition& acquisition, int bands, const std::string& user_table);
+SatelliteCamera look_up_camera(const Acquisition& acquisition, int bands, const std::string& user_table,
+                               Progress& progress);
 
 }  // namespace cropmap::io

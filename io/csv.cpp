@@ -57,8 +57,7 @@ std::vector<CsvRecord> records_below(const std::vector<Row>& rows, std::size_t h
 
 std::string as_cell(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0 && !parse_number<double>(text)) text.insert(0, "'");
-  const std::unique_ptr<char, VSIFreeReleaser> quoted(CPLEscapeString(text.c_str(), -1, CPLES_CSV));
-  return quoted.get();
+  return escaped(text, CPLES_CSV);
 }
 
 }  // namespace

@@ -103,6 +103,11 @@ void close_written(Dataset& dataset) {
   dataset.reset();
 }
 
+std::string escaped(const std::string& text, int scheme) {
+  const std::unique_ptr<char, decltype(&VSIFree)> result(CPLEscapeString(text.c_str(), -1, scheme), VSIFree);
+  return result.get();
+}
+
 OGRSpatialReference spatial_reference(const std::string& wkt) {
   OGRSpatialReference reference(wkt.c_str());
   reference.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);

@@ -37,6 +37,9 @@ void check_written(bool succeeded, const std::filesystem::path& path);
 /// Closing is when buffered data meets a full disk.
 void close_written(Dataset& dataset);
 
+/// `scheme` is one of GDAL's, such as CPLES_XML.
+std::string escaped(const std::string& text, int scheme);
+
 /// With the axes in x, y order.
 OGRSpatialReference spatial_reference(const std::string& wkt);
 std::string wkt_of(const OGRSpatialReference& crs);

@@ -1,17 +1,13 @@
 #include "io/qgis_style.h"
 
-#include <cpl_string.h>
-
 #include <format>
-#include <memory>
+
+#include "io/gdal.h"
 
 namespace cropmap::io {
 namespace {
 
-std::string xml_text(const std::string& text) {
-  const std::unique_ptr<char, VSIFreeReleaser> escaped(CPLEscapeString(text.c_str(), -1, CPLES_XML));
-  return escaped.get();
-}
+std::string xml_text(const std::string& text) { return escaped(text, CPLES_XML); }
 
 std::string document(const std::string& body) {
   return std::format("<!DOCTYPE qgis>\n<qgis version=\"3.22\" styleCategories=\"Symbology\">\n{}</qgis>\n", body);

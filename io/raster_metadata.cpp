@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kValuesKey = "CROPMAP_VALUES";
 constexpr const char* kSimulatedKey = "CROPMAP_SIMULATED";
+constexpr const char* kTimeKey = "ACQUISITIONDATETIME";
 constexpr const char* kDayKey = "CROPMAP_DAY_OF_YEAR";
 constexpr const char* kStepsKey = "CROPMAP_STEPS";
 constexpr const char* kWavelengthKey = "CENTRAL_WAVELENGTH_UM";
@@ -67,7 +68,7 @@ SourceInfo read_source_info(GDALDataset& dataset, const std::string& path) {
   info.kind = parse_value_kind(item(dataset, kValuesKey)).value_or(ValueKind::unknown);
   info.simulated = item(dataset, kSimulatedKey) == "YES";
   info.day_of_year = parse_number<int>(item(dataset, kDayKey));
-  if (!info.day_of_year) info.day_of_year = day_of_year(item(dataset, "ACQUISITIONDATETIME", "IMAGERY").substr(0, 10));
+  set_time(info, item(dataset, kTimeKey, "IMAGERY"));
   info.steps = split_list(item(dataset, kStepsKey), ';');
   info.rpc = read_rpc(dataset);
   info.files = files_of(dataset);
@@ -88,6 +89,7 @@ void write_source_info(const SourceInfo& info, GDALDataset& dataset) {
   if (info.kind != ValueKind::unknown) dataset.SetMetadataItem(kValuesKey, to_string(info.kind).c_str());
   if (info.simulated) dataset.SetMetadataItem(kSimulatedKey, "YES");
   if (info.day_of_year) dataset.SetMetadataItem(kDayKey, std::to_string(*info.day_of_year).c_str());
+  if (!info.time.empty()) dataset.SetMetadataItem(kTimeKey, info.time.c_str(), "IMAGERY");
   if (!info.steps.empty()) dataset.SetMetadataItem(kStepsKey, joined(info.steps, "; ").c_str());
   int number = 0;
   for (const auto& [name, wavelength_nm, day] : info.bands) {

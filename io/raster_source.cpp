@@ -138,7 +138,7 @@ class RasterSource final : public Source {
     info.stored_as_integers = GDALDataTypeIsInteger(type) != 0 && GDALGetDataTypeSizeBits(type) <= 16;
     is_8_bit_ = type == GDT_Byte;
     if (info.kind == ValueKind::unknown && is_8_bit_ && info.scale == 1) info.kind = ValueKind::colour8;
-    if (options.day_of_year) info.day_of_year = options.day_of_year;
+    set_time(info, options.date);
 
     // Writers put red, green and blue on the first three bands of anything. Only a plain photo can be believed.
     const bool unnamed = std::ranges::all_of(info.bands, [](const Band& own) { return own.name.empty(); });

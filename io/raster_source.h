@@ -14,8 +14,8 @@ struct RasterOptions {
   std::vector<std::string> band_names;
   /// Multiplies the stored numbers, in place of the file's scale tags.
   std::optional<double> scale;
-  /// In place of the file's date.
-  std::optional<int> day_of_year;
+  /// YYYY-MM-DD, in place of the file's date.
+  std::string date;
   /// Nodata for a file that declares none.
   std::optional<double> fill = std::nullopt;
   /// What messages call the file, in place of its path.

@@ -1,5 +1,6 @@
 add_library(cropmap_preprocess STATIC
   atmosphere.cpp
+  band_alignment.cpp
   bands.cpp
   clouds.cpp
   dark_targets.cpp

@@ -10,7 +10,10 @@ namespace {
 
 class WithRoughness final : public Source {
  public:
-  explicit WithRoughness(SourcePtr source) : Source(source->info()), source_(std::move(source)) {
+  WithRoughness(SourcePtr source, double pixel_metres)
+      : Source(source->info()),
+        source_(std::move(source)),
+        crisp_(static_cast<float>(0.011 * std::max(pixel_metres, 3.2))) {
     mutable_info().bands.push_back({"roughness"});
   }
 
@@ -20,6 +23,7 @@ class WithRoughness final : public Source {
     Block block(window, around.bands);
     block.paste(around);
     block.values.resize(window.area() * ++block.bands);
+    const float crisp = crisp_;
     const std::ptrdiff_t width = around.window.width;
     for (int row = window.y; row < window.bottom(); ++row) {
       const float* green = &around.plane(1)[around.window.offset(window.x, row)];
@@ -29,13 +33,15 @@ class WithRoughness final : public Source {
         const int whole = valid[i] & valid[i - 1] & valid[i + 1] & valid[i - width] & valid[i + width];
         // The top of an edge is no guide, since a cloud has a sharp one too where it saturates the sensor.
         const float hollow = green[i - 1] + green[i + 1] + green[i - width] + green[i + width] - (4 * green[i]);
-        roughness[i] = static_cast<float>(whole) * std::min(std::max((hollow - 0.035F) * 50, 0.0F), 1.0F);
+        roughness[i] = static_cast<float>(whole) * std::min(std::max((hollow - crisp) * 50, 0.0F), 1.0F);
       }
     }
     return block;
   }
 
   SourcePtr source_;
+  /// The least curvature that counts. In larger pixels, a cloud's edge is sharper too.
+  float crisp_;
 };
 
 cv::Mat1b dilated(const cv::Mat1b& mask, int cells) {
@@ -100,7 +106,7 @@ cv::Mat1b cloud_cores(const Ground& ground, double cell_metres) {
   std::transform(labels.ptr<int>(), labels.ptr<int>() + labels.total(), cores.data, [&](int label) {
     const Patch& patch = patches[label];
     const double hectares = patch.cells * cell_metres * cell_metres / kSquareMetresPerHectare;
-    return hectares >= 25 || (hectares >= 0.2 && patch.cells >= 4 && patch.walls <= 0.7 * patch.sides) ? 255 : 0;
+    return hectares >= 25 || (hectares >= 0.2 && patch.cells >= 2 && patch.walls <= 0.7 * patch.sides) ? 255 : 0;
   });
   return cores;
 }
@@ -146,7 +152,9 @@ Block as_mask(const cv::Mat1b& mask, const Window& window) {
 
 }  // namespace
 
-SourcePtr with_roughness(SourcePtr source) { return std::make_shared<WithRoughness>(std::move(source)); }
+SourcePtr with_roughness(SourcePtr source, double pixel_metres) {
+  return std::make_shared<WithRoughness>(std::move(source), pixel_metres);
+}
 
 Clouds detect_clouds(const Block& overview, const CloudSettings& settings) {
   const Ground ground(overview, settings.blue_ceiling);
@@ -156,7 +164,10 @@ Clouds detect_clouds(const Block& overview, const CloudSettings& settings) {
 
   // Soil and plants of any brightness lie near one line in blue and red, and a veil of cloud lifts them off it.
   const cv::Mat1b veiled = ((ground.blue - (0.5 * ground.red)) > 0.03) | ground.saturated;
-  for (int step = 0; step < cells(100); ++step) cloud |= dilated(cloud, 1) & veiled;
+  // Far from the core it must be smooth too, or the cloud would spread through a town.
+  const cv::Mat1b smoothly_veiled = veiled & ~ground.rough;
+  for (int step = 0; step < cells(300); ++step)
+    cloud |= dilated(cloud, 1) & (step < cells(50) ? veiled : smoothly_veiled);
   const Block unpadded = as_mask(cloud & ground.valid, overview.window);
   cloud = dilated(cloud, cells(26)) & ground.valid;
   const cv::Mat1b shadow = dilated(shadows(ground, cloud, settings.shadow_per_metre), cells(52));

@@ -6,7 +6,7 @@ namespace cropmap::preprocess {
 
 /// `source` with one more band: 1 at the foot of a crisp edge in its second band, and 0 where that is smooth. Roofs
 /// and greenhouses have such edges, and clouds do not.
-SourcePtr with_roughness(SourcePtr source);
+SourcePtr with_roughness(SourcePtr source, double pixel_metres);
 
 struct CloudSettings {
   double cell_metres = 0;

@@ -40,7 +40,7 @@ AerosolEstimate estimate_aerosol(const Block& overview, const Atmosphere& atmosp
   };
   const double least_pixels = std::max(12.0, 0.0005 * cv::countNonZero(clear));
   for (const auto& [target, ground, surface_blue] :
-       {Candidate{AerosolEstimate::Target::vegetation, clear & (nir > 1.8 * red) & (nir > 0.18), 0.025},
+       {Candidate{AerosolEstimate::Target::vegetation, clear & (nir > 1.8 * red) & (nir > 0.18), 0.02},
         Candidate{AerosolEstimate::Target::water, clear & (nir < 0.9 * red), 0.035}}) {
     const double count = cv::countNonZero(ground);
     if (count < least_pixels) continue;

@@ -2,8 +2,8 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
-#include <valarray>
 
 #include "core/held_source.h"
 #include "preprocess/bands.h"
@@ -12,8 +12,6 @@
 
 namespace cropmap::preprocess {
 namespace {
-
-using Hypercomplex = std::valarray<double>;
 
 constexpr int kSquare = 32;
 /// Filters are lopsided near a patch's edge.
@@ -34,26 +32,41 @@ double sign_of_product(unsigned i, unsigned j) {
   return sign;
 }
 
-Hypercomplex pixel_of(const Block& block, int x, int y, std::size_t size) {
-  Hypercomplex pixel(size);
-  for (int band = 0; band < block.bands; ++band) pixel[band] = block.plane(band)[block.window.offset(x, y)];
-  return pixel;
-}
-
-double squared(const Hypercomplex& number) { return (number * number).sum(); }
-
-void for_each_pixel(const Window& window, const auto& visit) {
-  for (int y = window.y; y < window.bottom(); ++y) {
-    for (int x = window.x; x < window.right(); ++x) visit(x, y);
+/// A row for each band, of the pixels in `window`.
+cv::Mat1d rows_of(const Block& block, const Window& window) {
+  cv::Mat1d rows(block.bands, static_cast<int>(window.area()));
+  for (int band = 0; band < block.bands; ++band) {
+    for (int y = window.y; y < window.bottom(); ++y) {
+      std::copy_n(&block.plane(band)[block.window.offset(window.x, y)], window.width,
+                  rows[band] + window.offset(window.x, y));
+    }
   }
+  return rows;
 }
 
-SourcePtr as_source(const Block& block, int scale) {
+/// Takes each row's mean out of it, and returns the sum of their squares.
+double centre(cv::Mat1d& rows) {
+  double squares = 0;
+  for (int band = 0; band < rows.rows; ++band) {
+    const std::span row(rows[band], rows.cols);
+    const double mean = std::reduce(row.begin(), row.end()) / rows.cols;
+    for (double& value : row) value -= mean;
+    squares += mean * mean;
+  }
+  return squares;
+}
+
+cv::Mat1d summed(const cv::Mat& values, int dimension) {
+  cv::Mat1d sums;
+  cv::reduce(values, sums, dimension, cv::REDUCE_SUM);
+  return sums;
+}
+
+SourcePtr as_source(Block block, const Affine& transform) {
   SourceInfo info;
-  info.grid = {block.window.width, block.window.height, {{0, 1.0 * scale, 0, 0, 0, 1.0 * scale}}, {}, {}};
-  Block moved = block;
-  moved.window = info.grid.window();
-  return held(info, std::move(moved));
+  info.grid = {block.window.width, block.window.height, transform, {}, {}};
+  block.window = info.grid.window();
+  return held(info, std::move(block));
 }
 
 Block all_of(const SourcePtr& source) { return source->read(source->grid().window()); }
@@ -69,7 +82,7 @@ struct Pair {
     cv::Mat1f plane(softer.window.height, softer.window.width, softer.values.data());
     cv::GaussianBlur(plane, plane, {}, 0.375 * ratio);
     return {resampled(colours, colours->grid().coarser(ratio), Kernel::sensor),
-            resampled(as_source(softer, 1), colours->grid(), Kernel::sensor)};
+            resampled(as_source(softer, {}), colours->grid(), Kernel::sensor)};
   }
   SourcePtr coarse(const SourcePtr& fine) const { return resampled(fine, colours->grid(), Kernel::sensor); }
   SourcePtr enlarged(const SourcePtr& coarse) const { return resampled(coarse, pan->grid()); }
@@ -111,26 +124,26 @@ void add_q2n(const Block& reference, const Block& image, Mean& mean) {
 void score_reduced(const std::vector<Pair>& pairs, int ratio, GramSchmidt variant, FusionQuality& quality) {
   std::vector<Pair> reduced(pairs.size());
   std::ranges::transform(pairs, reduced.begin(), [&](const Pair& pair) { return pair.reduced(ratio); });
-  const std::size_t bands = pairs[0].colours->band_count();
-  Hypercomplex errors(bands);
-  Hypercomplex totals(bands);
+  const int bands = pairs[0].colours->band_count();
+  cv::Mat1d errors(bands, 1, 0.0);
+  cv::Mat1d totals(bands, 1, 0.0);
   Mean angle;
   Mean index;
   for (auto pair = pairs.begin(); const SourcePtr& fused : fuse(reduced, variant)) {
     const Block reference = all_of(pair++->colours);
     const Block image = all_of(fused);
-    for_each_pixel(without_border(reference), [&](int x, int y) {
-      const Hypercomplex wanted = pixel_of(reference, x, y, bands);
-      const Hypercomplex found = pixel_of(image, x, y, bands);
-      errors += (found - wanted) * (found - wanted);
-      totals += wanted;
-      const double lengths = std::sqrt(squared(wanted) * squared(found));
-      angle.add(lengths > 0 ? std::acos(std::clamp((wanted * found).sum() / lengths, -1.0, 1.0)) : 0);
-    });
+    const cv::Mat1d wanted = rows_of(reference, without_border(reference));
+    const cv::Mat1d found = rows_of(image, without_border(reference));
+    errors += summed((found - wanted).mul(found - wanted), 1);
+    totals += summed(wanted, 1);
+    const cv::Mat1d products = summed(wanted.mul(found), 0);
+    const cv::Mat1d squares(summed(wanted.mul(wanted), 0).mul(summed(found.mul(found), 0)));
+    for (int i = 0; i < products.cols; ++i) {
+      if (squares(i) > 0) angle.add(std::acos(std::clamp(products(i) / std::sqrt(squares(i)), -1.0, 1.0)));
+    }
     add_q2n(reference, image, index);
   }
-  quality.ergas =
-      100.0 / ratio * std::sqrt((errors / totals / totals).sum() * angle.count / static_cast<double>(bands));
+  quality.ergas = 100.0 / ratio * std::sqrt(cv::mean(errors / totals.mul(totals))[0] * angle.count);
   quality.sam_degrees = angle() / kRadiansPerDegree;
   quality.q2n = index();
 }
@@ -141,11 +154,12 @@ double hqnr(const std::vector<Pair>& pairs, GramSchmidt variant) {
   std::vector<Mean> fine(bands);
   std::vector<Mean> coarse(bands);
   for (auto pair = pairs.begin(); const SourcePtr& fused : fuse(pairs, variant)) {
-    add_q2n(all_of(pair->colours), all_of(pair->coarse(fused)), spectral);
+    const SourcePtr image = as_source(all_of(fused), {});
+    add_q2n(all_of(pair->colours), all_of(pair->coarse(image)), spectral);
     const Block pan = all_of(pair->pan);
     const Block smooth_pan = all_of(pair->enlarged(pair->coarse(pair->pan)));
     for (int band = 0; band < bands; ++band) {
-      add_q2n(all_of(picked(fused, {band})), pan, fine[band]);
+      add_q2n(all_of(picked(image, {band})), pan, fine[band]);
       add_q2n(all_of(pair->enlarged(picked(pair->colours, {band}))), smooth_pan, coarse[band]);
     }
     ++pair;
@@ -158,29 +172,24 @@ double hqnr(const std::vector<Pair>& pairs, GramSchmidt variant) {
 }  // namespace
 
 double q2n(const Block& reference, const Block& image, const Window& window) {
-  const unsigned size = std::bit_ceil(static_cast<unsigned>(reference.bands));
-  const auto count = static_cast<double>(window.area());
-  Hypercomplex first_mean(size);
-  Hypercomplex second_mean(size);
-  for_each_pixel(window, [&](int x, int y) {
-    first_mean += pixel_of(reference, x, y, size) / count;
-    second_mean += pixel_of(image, x, y, size) / count;
-  });
-  Hypercomplex covariance(size);
-  double variances = 0;
-  for_each_pixel(window, [&](int x, int y) {
-    const Hypercomplex first = pixel_of(reference, x, y, size) - first_mean;
-    const Hypercomplex second = pixel_of(image, x, y, size) - second_mean;
-    variances += squared(first) + squared(second);
-    for (unsigned i = 0; i < size; ++i) {
-      for (unsigned j = 0; j < size; ++j)
-        covariance[i ^ j] += sign_of_product(i, j) * first[i] * (j == 0 ? second[j] : -second[j]);
+  cv::Mat1d first = rows_of(reference, window);
+  cv::Mat1d second = rows_of(image, window);
+  const double first_mean = centre(first);
+  const double second_mean = centre(second);
+  const auto bands = static_cast<unsigned>(reference.bands);
+  std::vector<double> covariance(std::bit_ceil(bands));
+  for (unsigned i = 0; i < bands; ++i) {
+    for (unsigned j = 0; j < bands; ++j) {
+      const double conjugation = j == 0 ? 1 : -1;
+      covariance[i ^ j] +=
+          sign_of_product(i, j) * conjugation * first.row(static_cast<int>(i)).dot(second.row(static_cast<int>(j)));
     }
-  });
-  const double means = squared(first_mean) + squared(second_mean);
-  const double brightness = means > 0 ? 2 * std::sqrt(squared(first_mean) * squared(second_mean)) / means : 1;
+  }
+  const double variances = first.dot(first) + second.dot(second);
+  const double brightness =
+      first_mean + second_mean > 0 ? 2 * std::sqrt(first_mean * second_mean) / (first_mean + second_mean) : 1;
   // For one band this is the plain index, which has a sign.
-  const double likeness = size == 1 ? covariance[0] : std::sqrt(squared(covariance));
+  const double likeness = bands == 1 ? covariance[0] : cv::norm(covariance);
   return brightness * (variances > 0 ? 2 * likeness / variances : 1);
 }
 
@@ -198,7 +207,8 @@ std::optional<FusionQuality> assess_fusion(const std::vector<Site>& sites, const
     inner.paste(fine);
     Block colours(window.grown(-2), patch.bands);
     colours.paste(patch);
-    if (inner.all_valid()) pairs.push_back({as_source(colours, ratio), as_source(inner, 1)});
+    if (inner.all_valid())
+      pairs.push_back({as_source(colours, {{0, 1.0 * ratio, 0, 0, 0, 1.0 * ratio}}), as_source(inner, {})});
   }
   if (pairs.empty()) return std::nullopt;
   FusionQuality quality{.hqnr = hqnr(pairs, variant)};

@@ -9,20 +9,24 @@
 namespace cropmap::preprocess {
 namespace {
 
-/// TBB owns the cores.
-void hold_opencv_to_one_thread() { [[maybe_unused]] static const bool done = (cv::setNumThreads(0), true); }
+void set_up_opencv() {
+  // TBB owns the cores.
+  [[maybe_unused]] static const bool done = (cv::setNumThreads(0), true);
+  // IPP asks the processor's make in every call, which is slow in a virtual machine. The setting is per thread.
+  cv::ipp::setUseIPP(false);
+}
 
 }  // namespace
 
 cv::Mat1f plane_of(const Block& block, int band) {
-  hold_opencv_to_one_thread();
+  set_up_opencv();
   cv::Mat1f plane(block.window.height, block.window.width);
   std::ranges::copy(block.plane(band), plane.ptr<float>());
   return plane;
 }
 
 cv::Mat1b mask_of(const Block& block) {
-  hold_opencv_to_one_thread();
+  set_up_opencv();
   return cv::Mat(block.valid).reshape(1, block.window.height) != 0;
 }
 

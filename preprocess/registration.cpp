@@ -44,18 +44,6 @@ std::vector<Shift> match_all(const std::vector<Site>& sites, const SourcePtr& ot
   return shifts;
 }
 
-/// The largest group of shifts that lie within `distance` of one of them.
-std::vector<Shift> largest_group(const std::vector<Shift>& shifts, double distance) {
-  std::vector<Shift> largest;
-  for (const Shift& centre : shifts) {
-    std::vector<Shift> group;
-    std::ranges::copy_if(shifts, std::back_inserter(group),
-                         [&](const Shift& shift) { return length(shift.by - centre.by) <= distance; });
-    if (group.size() > largest.size()) largest = std::move(group);
-  }
-  return largest;
-}
-
 Box box_of(const Window& window, const Affine& transform) {
   Box box;
   for (const Point corner : lattice_over(window, 2)) box.add(transform(corner));

@@ -81,6 +81,23 @@ bool drop_blunders(std::vector<Shift>& shifts, std::vector<double> errors, doubl
 
 }  // namespace
 
+std::vector<Shift> largest_group(const std::vector<Shift>& shifts, double distance) {
+  std::vector<Shift> largest;
+  for (const Shift& centre : shifts) {
+    std::vector<Shift> group;
+    std::ranges::copy_if(shifts, std::back_inserter(group),
+                         [&](const Shift& shift) { return length(shift.by - centre.by) <= distance; });
+    if (group.size() > largest.size()) largest = std::move(group);
+  }
+  return largest;
+}
+
+Point mean_of(const std::vector<Shift>& shifts) {
+  Point sum;
+  for (const Shift& shift : shifts) sum = sum + shift.by;
+  return sum * (1 / static_cast<double>(shifts.size()));
+}
+
 ShiftField::ShiftField(std::vector<Shift> shifts, const Box& extent, bool may_bend, double tolerance)
     : extent_(extent) {
   const Point centre = (extent.low + extent.high) * 0.5;
@@ -119,12 +136,6 @@ Point ShiftField::operator()(Point point) const {
   const Point* lower = upper + kNodes;
   return (((upper[0] * (1 - right)) + (upper[1] * right)) * (1 - down)) +
          (((lower[0] * (1 - right)) + (lower[1] * right)) * down);
-}
-
-Point ShiftField::mean() const {
-  Point sum;
-  for (const Shift& shift : shifts_) sum = sum + shift.by;
-  return sum * (1 / static_cast<double>(shifts_.size()));
 }
 
 }  // namespace cropmap::preprocess

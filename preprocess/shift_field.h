@@ -12,6 +12,10 @@ struct Shift {
   Point by;
 };
 
+Point mean_of(const std::vector<Shift>& shifts);
+/// The largest group of shifts that lie within `distance` of one of them.
+std::vector<Shift> largest_group(const std::vector<Shift>& shifts, double distance);
+
 /// A smooth displacement through noisy measurements, some of which may be wrong.
 class ShiftField {
  public:
@@ -24,7 +28,7 @@ class ShiftField {
 
   /// The measurements that were kept.
   const std::vector<Shift>& shifts() const { return shifts_; }
-  Point mean() const;
+  Point mean() const { return mean_of(shifts_); }
   /// The root mean square error in predicting each of them from the others; 0 if there is only one.
   double residual() const { return residual_; }
 

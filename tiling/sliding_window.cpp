@@ -98,7 +98,9 @@ std::size_t classify(const Source& source, const Predictor& predictor, const Leg
         ++predicted;
         blender.complete(tile, *weighted);
       }
-      consume(weighted ? most_probable(*weighted, tile.finished, legend) : unobserved(tile.finished));
+      ClassBlock block = weighted ? most_probable(*weighted, tile.finished, legend) : unobserved(tile.finished);
+      if (weighted) block.probabilities = std::move(*weighted);
+      consume(block);
     }
   });
   return predicted;

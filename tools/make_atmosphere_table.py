@@ -38,7 +38,7 @@ def run_6s(
     sun, view, azimuth = angles
     aerosol = f"1\n0\n{depth}" if depth else "0\n-1"
     card = f"0\n{sun} 0 {view} {azimuth} 7 15\n{PROFILES.index(profile) + 1}\n{aerosol}\n{-altitude}\n-1000\n"
-    card += f"{spectrum}\n0\n0\n0\n0.2\n-1\n"
+    card += f"{spectrum}\n0\n0\n0\n0.2\n0\n-0.2\n"
     text = subprocess.run("sixs", input=card, capture_output=True, text=True, check=True).stdout
     lines = re.findall(r"^\*\s+(\w[^:\n]*):([-\d. ]+)\*$", text, re.MULTILINE)
     return {" ".join(label.replace('"', "").split()): [float(x) for x in numbers.split()] for label, numbers in lines}

@@ -101,11 +101,11 @@ std::vector<Options> with_scene_options(std::vector<Options> own) {
 }
 
 SceneOptions read_scene(const Arguments& arguments) {
-  const std::optional<int> day = day_of_year(arguments.text("date"));
-  if (arguments.has("date") && !day) throw InputError("--date takes YYYY-MM-DD, not '{}'.", arguments.text("date"));
+  const std::string date = arguments.text("date");
+  if (!date.empty() && !day_of_year(date)) throw InputError("--date takes YYYY-MM-DD, not '{}'.", date);
   return {.path = arguments.operands().front(),
           .later_dates = arguments.all("stack"),
-          .raster = {split_list(arguments.text("bands"), ','), arguments.positive("scale"), day},
+          .raster = {split_list(arguments.text("bands"), ','), arguments.positive("scale"), date},
           .camera = arguments.text("camera"),
           .indices = read_indices(arguments),
           .geometry = read_geometry(arguments),

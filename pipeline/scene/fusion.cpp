@@ -3,6 +3,8 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include "core/error.h"
+#include "preprocess/band_alignment.h"
+#include "preprocess/bands.h"
 #include "preprocess/fusion_quality.h"
 #include "preprocess/registration.h"
 #include "preprocess/warp.h"
@@ -41,12 +43,38 @@ std::optional<preprocess::ShiftField> coregister(const std::vector<Site>& sites,
   return field;
 }
 
-void assess(const Fusion& fusion, const PlacedImage& pan, const SourcePtr& hidden, preprocess::GramSchmidt variant,
-            Report& report, Progress& progress) {
+/// Each band on `grid`, resampled once, with its shift from the others taken out.
+SourcePtr band_by_band(const PlacedImage& colours, const std::vector<Point>& shifts, const Grid& grid) {
+  std::vector<SourcePtr> bands;
+  for (const Point shift : shifts) {
+    const SourcePtr band = preprocess::picked(colours.source, {static_cast<int>(bands.size())});
+    bands.push_back(
+        preprocess::warped({band, corrected_in_image(colours.placement, [shift](Point) { return shift; })}, grid));
+  }
+  return preprocess::stacked(bands);
+}
+
+/// Empty if the bands line up.
+std::vector<Point> find_band_shifts(const std::vector<Site>& sites, const SourcePtr& pan, const SourceInfo& image,
+                                    Report& report, Progress& progress) {
+  std::vector<Point> shifts = preprocess::band_shifts(sites, pan);
+  for (int number = 1; const Point shift : shifts) {
+    if (length(shift) > 0) {
+      report["band_shifts"].push_back({{"band", number}, {"shift_pixels", {shift.x, shift.y}}});
+      progress.note(std::format("Band {} of {} lies {:.2f} pixels off the others, and is moved.", number, image.name,
+                                length(shift)));
+    }
+    ++number;
+  }
+  return report.contains("band_shifts") ? shifts : std::vector<Point>{};
+}
+
+void assess(const PlacedImage& colours, const PlacedImage& pan, const SourcePtr& hidden,
+            preprocess::GramSchmidt variant, Report& report, Progress& progress) {
   std::optional<preprocess::FusionQuality> quality;
   // Large patches suit the protocol best, but may not fit between clouds.
   for (int size = 256; size >= 64 && !quality; size /= 2) {
-    const std::vector<Site> sites = preprocess::sample_sites(fusion.colours, pan, hidden, size, 16);
+    const std::vector<Site> sites = preprocess::sample_sites(colours, pan, hidden, size, 12);
     if (sites.empty()) break;
     quality = preprocess::assess_fusion(sites, pan.source,
                                         std::max(2, static_cast<int>(std::lround(ratio_of(sites.front())))), variant);
@@ -61,17 +89,29 @@ void assess(const Fusion& fusion, const PlacedImage& pan, const SourcePtr& hidde
 
 }  // namespace
 
+SourcePtr Fusion::colours_on(const Grid& grid) const {
+  return band_shifts.empty() ? preprocess::warped(colours, grid) : band_by_band(colours, band_shifts, grid);
+}
+
 Fusion fit_fusion(const PlacedImage& colours, const PlacedImage& pan, const SourcePtr& hidden,
                   const FusionOptions& options, Report& report, Progress& progress) {
   const std::string& name = colours.source->info().name;
   const std::string& pan_name = pan.source->info().name;
   const std::size_t area = colours.source->grid().window().area();
   const int count = area > (1U << 23U) ? 160 : 64;
-  std::vector<Site> sites = preprocess::sample_sites(colours, pan, hidden, area > (1U << 18U) ? 64 : 40, count);
+  const int size = area > (1U << 18U) ? 64 : 40;
+  std::vector<Site> sites = preprocess::sample_sites(colours, pan, hidden, size, count);
   if (!sites.empty() && ratio_of(sites.front()) < 0.99)
     throw InputError("{} has larger pixels than {}, so it cannot sharpen it.", pan_name, name);
 
   Fusion fusion{colours, {}};
+  SourcePtr aligned = colours.source;
+  if (options.coregister) fusion.band_shifts = find_band_shifts(sites, pan.source, aligned->info(), report, progress);
+  if (!fusion.band_shifts.empty()) {
+    const Grid& own = colours.source->grid();
+    aligned = band_by_band({colours.source, affine_placement(own.transform)}, fusion.band_shifts, own);
+    sites = preprocess::sample_sites({aligned, colours.placement}, pan, hidden, size, count);
+  }
   const auto field = options.coregister && !sites.empty()
                          ? coregister(sites, colours, pan, report["registration"], progress)
                          : std::nullopt;
@@ -102,7 +142,7 @@ Fusion fit_fusion(const PlacedImage& colours, const PlacedImage& pan, const Sour
                           {"offset", fit->offset},
                           {"gains", fit->gains},
                           {"r_squared", or_null(fit->r_squared)}};
-  if (options.assess) assess(fusion, pan, hidden, variant, report, progress);
+  if (options.assess) assess({aligned, fusion.colours.placement}, pan, hidden, variant, report, progress);
   return fusion;
 }
 

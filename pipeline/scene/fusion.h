@@ -12,6 +12,10 @@ struct Fusion {
   PlacedImage colours;
   preprocess::Sharpening sharpening;
   bool coregistered = false;
+  /// Of each band from the others; empty if they all line up.
+  std::vector<Point> band_shifts{};
+
+  SourcePtr colours_on(const Grid& grid) const;
 };
 
 /// From patches all over the scene, less the ground that `hidden`, which may be null, marks.

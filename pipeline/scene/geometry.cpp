@@ -146,6 +146,9 @@ void SceneGeometry::correct_by_points(const std::string& path, Report& report, P
   Box extent = footprint_;
   for (const auto& [pixel, degrees, height] : io::read_control_points(path)) {
     const Point place = ground_->to_degrees().backward(degrees);
+    if (!height)
+      progress.warn(std::format(
+          "Control points of {} without a height are taken to lie on the ground that --dem or --height gives.", path));
     const double rise = height ? ground_->rise_of(degrees, *height) : placement.rise_at(place);
     shifts.push_back({place, placement.place(pixel, rise) - place});
     extent.add(place);

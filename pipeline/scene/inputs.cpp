@@ -37,7 +37,7 @@ SourcePtr with_one_geometry(const SourcePtr& image, const GeometryOptions& optio
   });
 }
 
-SceneInputs from_delivery(const io::Delivery& delivery, const SceneOptions& options) {
+SceneInputs from_delivery(const io::Delivery& delivery, const SceneOptions& options, Progress& progress) {
   SceneInputs inputs{{delivery.colours}, delivery.pan, true, delivery.acquisition};
   if (!inputs.acquisition) {
     if (options.radiometry.reflectance == ValueKind::dn) return inputs;
@@ -45,11 +45,11 @@ SceneInputs from_delivery(const io::Delivery& delivery, const SceneOptions& opti
         "{} is missing, so the scene cannot be calibrated. Restore it from the delivery, or add --reflectance dn.",
         delivery.xml_name);
   }
-  inputs.camera =
-      io::look_up_camera(*inputs.acquisition, delivery.colours->band_count(), options.radiometry.calibration_table);
-  inputs.colours[0] = described(delivery.colours, [&, day = inputs.acquisition->day_of_year()](SourceInfo& info) {
+  inputs.camera = io::look_up_camera(*inputs.acquisition, delivery.colours->band_count(),
+                                     options.radiometry.calibration_table, progress);
+  inputs.colours[0] = described(delivery.colours, [&, time = inputs.acquisition->time](SourceInfo& info) {
     if (!inputs.camera.bands.empty()) info.bands = inputs.camera.bands;
-    info.day_of_year = options.raster.day_of_year.value_or(day);
+    if (options.raster.date.empty()) set_time(info, std::format("{:%F %T}", time));
   });
   return inputs;
 }
@@ -112,7 +112,7 @@ SceneInputs open_inputs(const SceneOptions& options, Progress& progress) {
   wanted.raster.scale.reset();
   SceneInputs inputs;
   if (const auto delivery = io::open_delivery(options.path, wanted, progress)) {
-    inputs = from_delivery(*delivery, options);
+    inputs = from_delivery(*delivery, options, progress);
   } else {
     inputs.colours = with_camera_bands(open_mosaic(options, progress), options.camera, progress);
     for (SourcePtr& image : inputs.colours) image = with_one_geometry(image, options.geometry);

@@ -6,7 +6,7 @@ SceneOptions SceneOptions::for_another(std::string other_path) const {
   SceneOptions other = *this;
   other.path = std::move(other_path);
   other.later_dates.clear();
-  other.raster.day_of_year.reset();
+  other.raster.date.clear();
   other.geometry.control_points.clear();
   other.radiometry.gains.clear();
   other.radiometry.aerosol_depth.reset();

@@ -8,7 +8,6 @@
 #include "pipeline/scene/sky.h"
 #include "preprocess/bands.h"
 #include "preprocess/masks.h"
-#include "preprocess/warp.h"
 
 namespace cropmap::pipeline {
 namespace {
@@ -118,8 +117,7 @@ class DateOpener {
                                      options_.fusion, scene_.preparation, progress_);
     if (fusion.coregistered) steps_.emplace_back("co-registration");
     steps_.push_back(scene_.preparation["sharpening"]["variant"].get<std::string>() + " Gram-Schmidt sharpening");
-    return preprocess::sharpened(preprocess::warped(fusion.colours, grid_), geometry_.on_grid(inputs_.pan, grid_),
-                                 fusion.sharpening);
+    return preprocess::sharpened(fusion.colours_on(grid_), geometry_.on_grid(inputs_.pan, grid_), fusion.sharpening);
   }
 
   SourcePtr open_mask(const SourceInfo& image) const {

@@ -82,7 +82,7 @@ Sky survey_sky(const SceneInputs& inputs, const SceneGeometry& geometry, const s
   Block hidden = cloud;
   if (calibration || wanted.most_percent) {
     if (calibration) colours = preprocess::converted(colours, calibration->to_top_of_atmosphere(), ValueKind::toa);
-    if (detect) colours = preprocess::with_roughness(colours);
+    if (detect) colours = preprocess::with_roughness(colours, geometry.resolution_of(colours));
     sky.overview = preprocess::read_whole(*geometry.on_grid(colours, coarse.grid));
   }
   if (const auto& ground = geometry.ground(); detect && ground && calibration) {

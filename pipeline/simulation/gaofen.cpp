@@ -166,7 +166,8 @@ SimulatedGaofen::SimulatedGaofen(int width, int height, Chance chance, bool bare
     const Point swing{std::sin(5 * pixel.y / height), std::cos(4 * (pixel.x + pixel.y) / (width + height))};
     return (pixel * 0.25) + settings.shift + (swing * settings.shift_swing);
   };
-  const io::SatelliteCamera camera = io::look_up_camera(acquisition, 4, "");
+  Progress silent;
+  const io::SatelliteCamera camera = io::look_up_camera(acquisition, 4, "", silent);
   std::vector<double> factors = camera.gains.value_or(io::Gains{}).gains;
   std::ranges::transform(factors, camera.esun, factors.begin(),
                          [&](double gain, double esun) { return 1 / (gain * sun.reflectance_per_radiance(esun)); });

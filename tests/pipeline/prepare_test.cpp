@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include "pipeline/scene/scene.h"
+#include "preprocess/warp.h"
 #include "tests/support/program.h"
 
 namespace cropmap::testing {
@@ -40,6 +43,33 @@ TEST_F(Prepare, ASharpenedFileReadsAsThePairDoes) {
   EXPECT_EQ(describe(file->info().bands), "blue (492 nm), green (555 nm), red (665 nm), nir (822 nm)");
   EXPECT_TRUE(file->info().simulated);
   EXPECT_TRUE(read_all(*file).values == read_all(*pair).values);
+}
+
+TEST_F(Prepare, ABandThatLiesOffTheOthersIsMovedBack) {
+  run_json("simulate --sensor pair -o sim --size 800");
+  EXPECT_FALSE(run_json("prepare sim/ms.tif --pan sim/pan.tif -o aligned.tif")["details"].contains("band_shifts"));
+  const SourcePtr truth = open_image("sim/truth.tif");
+  const Grid grid = open_image("sim/ms.tif")->grid();
+  Grid off = grid;
+  off.transform.terms[0] += 1.5 * 3.2;
+  const std::array views{read_all(*open_image("sim/ms.tif")),
+                         read_all(*preprocess::resampled(truth, off, preprocess::Kernel::sensor))};
+  for (int shifted = 0; shifted < 4; ++shifted) {
+    write_raster("ms.tif", {grid, 4, GDT_Float32, 0},
+                 [&](int band, int x, int y) { return value_at(views.at(band == shifted ? 1 : 0), band, x, y); });
+    const nlohmann::json found =
+        run_json("prepare ms.tif --pan sim/pan.tif -o out.tif --overwrite")["details"]["band_shifts"];
+    ASSERT_EQ(found.size(), 1U) << shifted;
+    EXPECT_EQ(found[0]["band"], shifted + 1);
+    EXPECT_NEAR(found[0]["shift_pixels"][0], 1.5, 0.1);
+    const auto error = [&](const char* path) {
+      const Window inner{20, 20, 760, 760};
+      const Block image = open_image(path)->read(inner);
+      return std::transform_reduce(image.values.begin(), image.values.end(), truth->read(inner).values.begin(), 0.0,
+                                   std::plus{}, [](float a, float b) { return std::abs(a - b); });
+    };
+    EXPECT_LT(error("out.tif"), 1.05 * error("aligned.tif")) << shifted;
+  }
 }
 
 TEST_F(Prepare, APanchromaticImageOfOtherGroundIsRefused) {

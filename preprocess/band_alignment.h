@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "preprocess/matching.h"
+
+namespace cropmap::preprocess {
+
+/// For each band of the sites' image, its shift from the other bands, as `match` gives it. It is zero unless it is
+/// clear and over 0.4 pixels, since shadows alone put bands a little apart. `pan` is the sites' other image.
+std::vector<Point> band_shifts(const std::vector<Site>& sites, const SourcePtr& pan);
+
+}  // namespace cropmap::preprocess
