@@ -1,19 +1,12 @@
 """Benchmarks of time and memory."""
 
 import sys
-from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
 
-from harness import ROOT, Bench, Run, Word, cropmap, print_header, print_row, read_classes, timed
+from harness import ROOT, Bench, Run, Word, cropmap, fastest, print_header, print_row, read_classes, timed
 from networks import NETWORKS
-
-
-def fastest(*contenders: Callable[[], Run]) -> list[float]:
-    """The best of three for each. They take turns, so that a slow spell of the machine hits all alike."""
-    rounds = [[contender().seconds for contender in contenders] for _ in range(3)]
-    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def race(bench: Bench, network: str, scenes: list[Path]) -> None:
@@ -28,11 +21,12 @@ def race(bench: Bench, network: str, scenes: list[Path]) -> None:
     batch, layout = min(choices, key=lambda choice: peer(scenes[1], *choice).seconds)
     for scene in scenes:
         everything = partial(cropmap, "map", scene, "--model", model, "--precision", "fp32", "--device", "cpu")
-        theirs_s, rasters_s, all_s = fastest(
+        runs = fastest(
             partial(peer, scene, batch, layout),
             partial(everything, "-o", bench.work / "rasters", "--only", "classes,confidence"),
             partial(everything, "-o", ours),
         )
+        theirs_s, rasters_s, all_s = (run.seconds for run in runs)
         first, second = read_classes(ours), read_classes(theirs)
         agreement = (first == second)[(first != 255) | (second != 255)].mean()
         times = (f"{seconds:.2f} s ({theirs_s / seconds:.2f}x)" for seconds in (rasters_s, all_s))

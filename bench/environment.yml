@@ -7,3 +7,10 @@ dependencies:
   - rasterio=1
   - safetensors
   - matplotlib-base
+  - gdal>=3.12
+  - orthority=0.6.1
+  - time
+  - sixs=1.1
+  - pip
+  - pip:
+      - exactextract==0.3.0  # its conda-forge build needs an older GDAL than `gdal vector simplify-coverage` does

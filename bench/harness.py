@@ -1,9 +1,10 @@
 """What the benchmarks share: the data, a folder to work in, and timed runs."""
 
 import json
-import os
 import subprocess
+import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,18 +29,38 @@ class Run:
 
 def timed(*words: Word) -> Run:
     """Times a program from its start to its exit."""
-    start = time.perf_counter()
-    with subprocess.Popen([str(word) for word in words], stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"This failed: {' '.join(map(str, words))}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss // 1024, output)
+    command = [str(word) for word in words]
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        # A child of this process would inherit its peak memory, so GNU time stands between.
+        result = subprocess.run(["time", "-f", "%M", "-o", peak.name, *command], capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if result.returncode != 0:
+            raise SystemExit(f"This failed: {' '.join(command)}\n{result.stderr}")
+        return Run(seconds, int(peak.read()) // 1024, result.stdout)
 
 
 def cropmap(*words: Word) -> Run:
     return timed(ROOT / "build/bin/cropmap", *words, "--json", "--quiet", "--overwrite")
+
+
+def fastest(*contenders: Callable[[], Run]) -> list[Run]:
+    """The best of three for each. They take turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[contender() for contender in contenders] for _ in range(3)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
+
+
+def write_raster(path: Path, pixels: np.ndarray, **profile: object) -> Path:
+    count, height, width = pixels.shape
+    with rasterio.open(path, "w", "GTiff", width, height, count, dtype=pixels.dtype, **profile) as target:
+        target.write(pixels)
+    return path
+
+
+def read_raster(path: Path) -> np.ndarray:
+    """Scaled, with NaN for nodata."""
+    with rasterio.open(path) as raster:
+        return raster.read(masked=True, out_dtype="float64").filled(np.nan) * raster.scales[0]
 
 
 def read_classes(folder: Path) -> np.ndarray:
@@ -61,6 +82,13 @@ class Bench:
     data: Path
     work: Path
     minutes: float
+
+    def delivery(self, name: str, *options: Word) -> Path:
+        """A folder with a simulated GF-2 delivery, made once."""
+        folder = self.work / name
+        if not folder.exists():
+            cropmap("simulate", "-o", folder, "--unpacked", *options)
+        return folder
 
     def agnet(self, name: str) -> Path:
         return self.data / "agnet-landsat-cdl" / name

@@ -1,17 +1,25 @@
 """Measures cropmap on real data and prints the tables of docs/performance.md. Run it as ./run bench."""
 
 import argparse
+import warnings
 from pathlib import Path
 
 from cost import memory, speed, tile
+from geometry import control, geometry
 from harness import ROOT, Bench
+from preparation_cost import prepare, scaling
 from quality import accuracy, overlap, parcels
+from radiometry import atmosphere, clouds, haze
+from rasterio.errors import NotGeoreferencedWarning
+from sharpening import registration, sharpening
 
-BENCHMARKS = {run.__name__: run for run in (accuracy, overlap, parcels, tile, speed, memory)}
+MAPPING = (accuracy, overlap, parcels, tile, speed, memory)
+PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
+BENCHMARKS = {run.__name__: run for run in (*MAPPING, *PREPARING)}
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:10}{run.__doc__}" for name, run in BENCHMARKS.items())
+    listing = "\n".join(f"  {name:14}{run.__doc__}" for name, run in BENCHMARKS.items())
     parser = argparse.ArgumentParser(
         "./run bench", description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -20,6 +28,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=ROOT / "build/bench", help="where models and scenes are kept")
     parser.add_argument("--minutes", type=float, default=5, help="how long each network trains")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", NotGeoreferencedWarning)
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(sorted(unknown))}")
     bench = Bench(options.data, options.work, options.minutes)

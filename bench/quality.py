@@ -21,12 +21,14 @@ def accuracy(bench: Bench) -> None:
         print_row(network, *setting, f"{run.seconds:.0f}", *(f"{score:.3f}" for score in scores))
 
 
-def seam_ratio(classes: np.ndarray, stride: int, overlap: int) -> float:
-    """How often the class changes between the rows where tiles meet, over how often it does between any two rows."""
-    both_seen = (classes[1:] != 255) & (classes[:-1] != 255)
-    changes = (classes[1:] != classes[:-1]) & both_seen
-    seams = np.arange(stride + overlap // 2 - 1, len(changes), stride)
-    return float(changes[seams].sum() / both_seen[seams].sum() / (changes.sum() / both_seen.sum()))
+def seam_ratio(classes: np.ndarray, smooth: np.ndarray, stride: int, overlap: int) -> float:
+    """How often the class changes across the rows where tiles meet, over how often it does there in a smooth map."""
+    below = np.arange(stride + overlap // 2, len(classes), stride)
+    own, usual = (
+        (image[below] != image[below - 1])[(image[below] != 255) & (image[below - 1] != 255)].sum()
+        for image in (classes, smooth)
+    )
+    return float(own / usual)
 
 
 def overlap(bench: Bench) -> None:
@@ -43,7 +45,7 @@ def overlap(bench: Bench) -> None:
             scores[pixels] = cropmap("evaluate", out / "classes.tif", *bench.labels("val")).report["mean_iou"]
         for pixels, classes in maps.items():
             cost = (tile / (tile - pixels)) ** 2
-            seams = seam_ratio(classes, tile - pixels, pixels)
+            seams = seam_ratio(classes, maps[128], tile - pixels, pixels)
             unlike = (classes != maps[128])[classes != 255].mean()
             print_row(network, pixels, f"{cost:.2f}", f"{scores[pixels]:.4f}", f"{seams:.2f}", f"{unlike:.2%}")
 
