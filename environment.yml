@@ -7,6 +7,7 @@ dependencies:
   - libgdal-core=3.12
   - libgdal-arrow-parquet=3.12  # its 3.13 build and OpenCV need different versions of libjxl
   - geos=3.14
+  - sqlite>=3.53  # or the solver takes an old one, whose library overwrites that of libsqlite
   - libcurl=8
   - openssl=3
   - libarchive=3.8

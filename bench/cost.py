@@ -23,11 +23,11 @@ def race(bench: Bench, network: str, scenes: list[Path]) -> None:
         everything = partial(cropmap, "map", scene, "--model", model, "--precision", "fp32", "--device", "cpu")
         runs = fastest(
             partial(peer, scene, batch, layout),
-            partial(everything, "-o", bench.work / "rasters", "--only", "classes,confidence"),
+            partial(everything, "-o", bench.work / "rasters", "--only", "classes,confidence", "--min-area", 0),
             partial(everything, "-o", ours),
         )
         theirs_s, rasters_s, all_s = (run.seconds for run in runs)
-        first, second = read_classes(ours), read_classes(theirs)
+        first, second = read_classes(bench.work / "rasters"), read_classes(theirs)
         agreement = (first == second)[(first != 255) | (second != 255)].mean()
         times = (f"{seconds:.2f} s ({theirs_s / seconds:.2f}x)" for seconds in (rasters_s, all_s))
         size = f"{first.shape[1]} x {first.shape[0]}"

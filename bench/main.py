@@ -12,10 +12,11 @@ from quality import accuracy, overlap, parcels
 from radiometry import atmosphere, clouds, haze
 from rasterio.errors import NotGeoreferencedWarning
 from sharpening import registration, sharpening
+from vectors import cleanup, growth, polygons, zonal
 
 MAPPING = (accuracy, overlap, parcels, tile, speed, memory)
 PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
-BENCHMARKS = {run.__name__: run for run in (*MAPPING, *PREPARING)}
+BENCHMARKS = {run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal)}
 
 
 def main() -> None:

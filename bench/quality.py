@@ -40,7 +40,7 @@ def overlap(bench: Bench) -> None:
         scene: list[Word] = [bench.agnet("val_image.tif"), "--model", bench.model(network), "--tile", tile]
         maps, scores = {}, {}
         for pixels in (0, 8, 16, 32, 64, 128):
-            cropmap("map", *scene, "--overlap", pixels, "-o", out)
+            cropmap("map", *scene, "--overlap", pixels, "--min-area", 0, "-o", out)
             maps[pixels] = read_classes(out)
             scores[pixels] = cropmap("evaluate", out / "classes.tif", *bench.labels("val")).report["mean_iou"]
         for pixels, classes in maps.items():

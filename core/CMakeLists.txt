@@ -8,7 +8,9 @@ add_library(cropmap_core STATIC
   placement.cpp
   progress.cpp
   rpc.cpp
+  runs.cpp
   source.cpp
+  table.cpp
   text.cpp
   window.cpp
 )

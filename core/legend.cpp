@@ -39,7 +39,7 @@ Colour default_colour(int value) {
   if (value == 0) return {189, 189, 189};
   // The golden angle round the colour wheel, at three levels of lightness.
   const double hue = (value * 2.399963) - 1.6;
-  const double lightness = 125 + (22 * (value % 3));
+  const double lightness = 125 + (22 * std::abs(value % 3));
   const auto channel = [&](double phase) {
     return static_cast<std::uint8_t>(lightness + (85 * std::cos(hue - phase)));
   };
@@ -83,6 +83,11 @@ std::optional<int> class_listing(const Legend& legend, const std::string& label)
   return index_where(legend, [&](const MapClass& entry) {
     return entry.labels.empty() && (key == std::to_string(entry.value) || key == label_key(entry.name));
   });
+}
+
+std::optional<int> class_called(const Legend& legend, const std::string& label) {
+  if (const auto index = class_listing(legend, label)) return index;
+  return index_where(legend, [key = label_key(label)](const MapClass& entry) { return label_key(entry.name) == key; });
 }
 
 std::optional<int> class_of(const Legend& legend, const std::string& label) {

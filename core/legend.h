@@ -42,6 +42,8 @@ void validate(const Legend& legend, const std::string& origin);
 /// The index of the class that lists `label`, leaving "*" aside. A class that lists nothing stands for its own
 /// value and name.
 std::optional<int> class_listing(const Legend& legend, const std::string& label);
+/// The same, or else that of the class whose name it is.
+std::optional<int> class_called(const Legend& legend, const std::string& label);
 /// The index of the class that `label` falls in.
 std::optional<int> class_of(const Legend& legend, const std::string& label);
 

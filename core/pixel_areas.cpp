@@ -17,7 +17,7 @@ PixelAreas::PixelAreas(int width, int height, std::vector<double> square_metres_
 }
 
 double PixelAreas::of_run(int row, int begin, int end) const {
-  if (!known_) return 0;
+  if (!known_) return end - begin;
   const auto integral_to = [&](int node_row, int column) {
     const double position = column * nodes_per_column_;
     const int left = std::min(static_cast<int>(position), kNodes - 2);

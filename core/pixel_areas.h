@@ -12,11 +12,13 @@ class PixelAreas {
   /// The lattice has this many nodes along each side, from edge to edge of the grid.
   static constexpr int kNodes = 65;
 
-  /// For a grid without a CRS: every area is zero.
+  /// For a grid without a CRS: areas are counted in pixels.
   PixelAreas() = default;
   PixelAreas(int width, int height, std::vector<double> square_metres_at_nodes);
 
   bool known() const { return known_; }
+  /// Hectares, or pixels again.
+  double for_people(double area) const { return known_ ? area / kSquareMetresPerHectare : area; }
   /// The square metres that the pixels from column `begin` up to column `end` cover in `row`.
   double of_run(int row, int begin, int end) const;
 

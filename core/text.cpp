@@ -7,6 +7,8 @@
 #include <ranges>
 #include <sstream>
 
+#include "core/pixel_areas.h"
+
 namespace cropmap {
 
 std::string lower_case(std::string_view text) {
@@ -60,6 +62,11 @@ std::optional<std::vector<double>> parse_numbers(std::string text) {
     numbers.push_back(*number);
   }
   return numbers;
+}
+
+std::string area_text(double hectares) {
+  if (hectares == 0 || hectares >= 0.1) return std::format("{:.2f} ha", hectares);
+  return std::format("{:.1f} m2", hectares * kSquareMetresPerHectare);
 }
 
 std::optional<int> day_of_year(const std::string& date) {

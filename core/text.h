@@ -20,6 +20,9 @@ std::string joined(std::span<const std::string> items, std::string_view separato
 /// Joins with commas for a message, shortening a long list.
 std::string listed(const std::vector<std::string>& items);
 
+/// In square metres where hectares would round to nothing.
+std::string area_text(double hectares);
+
 /// The day of the year, from 1, of a date written as YYYY-MM-DD; no value for any other text.
 std::optional<int> day_of_year(const std::string& date);
 

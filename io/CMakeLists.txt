@@ -2,12 +2,14 @@ add_library(cropmap_io STATIC
   archive.cpp
   band_files.cpp
   calibration_table.cpp
+  class_raster.cpp
   cog_writer.cpp
   control_points.cpp
   crs.cpp
   csv.cpp
   delivery.cpp
-  field_writer.cpp
+  digest.cpp
+  field_spool.cpp
   folders.cpp
   gaofen_metadata.cpp
   gdal.cpp
@@ -21,9 +23,12 @@ add_library(cropmap_io STATIC
   map_rasters.cpp
   model_hub.cpp
   panels.cpp
+  pictures.cpp
   plain_rows.cpp
+  points.cpp
   polygons.cpp
   qgis_style.cpp
+  raster_legend.cpp
   raster_metadata.cpp
   raster_reader.cpp
   raster_source.cpp
@@ -33,15 +38,19 @@ add_library(cropmap_io STATIC
   tables.cpp
   text_file.cpp
   uav_camera.cpp
+  validity.cpp
+  vector_writer.cpp
   watched_files.cpp
+  zones.cpp
 )
 target_link_libraries(cropmap_io
   PUBLIC cropmap_core
-  PRIVATE cropmap_tiling Boost::headers CURL::libcurl GDAL::GDAL LibArchive::LibArchive ${ISAL_LIBRARY}
+  PRIVATE cropmap_tiling Boost::headers CURL::libcurl GDAL::GDAL LibArchive::LibArchive OpenSSL::Crypto ${ISAL_LIBRARY}
+    ${CMAKE_DL_LIBS}
 )
 
 set(tables ${PROJECT_SOURCE_DIR}/tables)
 set_source_files_properties(tables.cpp PROPERTIES
-  COMPILE_DEFINITIONS CROPMAP_TABLES="${tables}"
+  COMPILE_DEFINITIONS CROPMAP_SOURCE="${PROJECT_SOURCE_DIR}"
   OBJECT_DEPENDS "${tables}/egm96.tif;${tables}/gaofen_calibration.csv;${tables}/gf2_atmosphere.json;${tables}/uav_cameras.csv"
 )

@@ -23,9 +23,15 @@ std::string crs_name(const std::string& wkt) {
   if (wkt.empty()) return "no CRS";
   const OGRSpatialReference crs = spatial_reference(wkt);
   const std::string name = crs.GetName() != nullptr ? crs.GetName() : "unnamed";
+  const std::string code = crs_code(wkt);
+  return code.empty() ? name : std::format("{} ({})", code, name);
+}
+
+std::string crs_code(const std::string& wkt) {
+  const OGRSpatialReference crs = spatial_reference(wkt);
   const char* authority = crs.GetAuthorityName(nullptr);
   const char* code = crs.GetAuthorityCode(nullptr);
-  return authority != nullptr && code != nullptr ? std::format("{}:{} ({})", authority, code, name) : name;
+  return authority != nullptr && code != nullptr ? std::format("{}:{}", authority, code) : "";
 }
 
 std::string crs_from_epsg(int code) {
@@ -58,6 +64,11 @@ std::string parse_crs(const std::string& text) {
 std::string geographic_crs() {
   static const std::string wkt = crs_from_epsg(4326);
   return wkt;
+}
+
+bool is_on_earth(const std::string& wkt) {
+  const OGRSpatialReference crs = spatial_reference(wkt);
+  return crs.IsProjected() != 0 || crs.IsGeographic() != 0;
 }
 
 std::string utm_crs_at(Point longitude_latitude) {

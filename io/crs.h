@@ -10,10 +10,14 @@ namespace cropmap::io {
 
 /// Such as "EPSG:32650 (WGS 84 / UTM zone 50N)".
 std::string crs_name(const std::string& wkt);
+/// Such as "EPSG:32650"; empty if it has none.
+std::string crs_code(const std::string& wkt);
 std::string crs_from_epsg(int code);
 /// From a code, a PROJ string or WKT. Throws an InputError unless it is projected or geographic.
 std::string parse_crs(const std::string& text);
 std::string geographic_crs();
+/// Whether it is projected or geographic, and so leads to longitude and latitude.
+bool is_on_earth(const std::string& wkt);
 std::string utm_crs_at(Point longitude_latitude);
 /// An empty WKT matches only another.
 bool same_crs(const std::string& first, const std::string& second);

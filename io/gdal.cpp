@@ -1,5 +1,7 @@
 #include "io/gdal.h"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cerrno>
 #include <mutex>
@@ -14,6 +16,17 @@ void set_unless_configured(const char* key, const char* value) {
   if (CPLGetConfigOption(key, nullptr) == nullptr) CPLSetConfigOption(key, value);
 }
 
+/// conda-forge's PROJ finds its database only by luck unless its environment is activated, which cron does not do.
+void point_proj_to_its_data() {
+  Dl_info library{};
+  if (CPLGetConfigOption("PROJ_LIB", nullptr) != nullptr ||
+      dladdr(reinterpret_cast<void*>(&GDALAllRegister), &library) == 0)
+    return;
+  const auto folder = std::filesystem::canonical(library.dli_fname).parent_path().parent_path() / "share/proj";
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing else runs before the first file is opened
+  if (std::filesystem::exists(folder / "proj.db")) ::setenv("PROJ_DATA", folder.c_str(), 0);
+}
+
 void CPL_STDCALL remember_read_failure(CPLErr /*level*/, CPLErrorNum /*number*/, const char* message) {
   if (std::string_view(message).find("IO error") != std::string_view::npos) {
     *static_cast<std::string*>(CPLGetErrorHandlerUserData()) = message;
@@ -25,11 +38,15 @@ void CPL_STDCALL remember_read_failure(CPLErr /*level*/, CPLErrorNum /*number*/,
 void start_gdal() {
   static std::once_flag started;
   std::call_once(started, [] {
+    point_proj_to_its_data();
     CPLSetErrorHandler(CPLQuietErrorHandler);
     // Enough for a row of tiles of a wide file that is stored in strips. GDAL's default grows with the machine.
     set_unless_configured("GDAL_CACHEMAX", "512");
     // Otherwise the missing part of a truncated JPEG reads as grey.
     set_unless_configured("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
+    // Older GDALs, and so most installations of QGIS, look for an attribute table only in the side file.
+    set_unless_configured("GTIFF_WRITE_RAT_TO_PAM", "YES");
+    set_unless_configured("OGR_GPKG_MAX_RAM_USAGE_RTREE", "500000000");
     GDALAllRegister();
   });
 }
@@ -109,6 +126,7 @@ std::string escaped(const std::string& text, int scheme) {
 }
 
 OGRSpatialReference spatial_reference(const std::string& wkt) {
+  start_gdal();
   OGRSpatialReference reference(wkt.c_str());
   reference.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
   return reference;

@@ -23,16 +23,12 @@ std::vector<std::string> fields_matching(OGRLayer& layer, std::vector<std::strin
   return fields;
 }
 
-/// No value if the layer has no attribute that could be a label.
 std::optional<std::string> choose_field(OGRLayer& layer, const std::string& path, const std::string& wanted,
                                         const Legend& legend) {
   std::vector<std::string> fields;
   for (const OGRFieldDefn* field : layer.GetLayerDefn()->GetFields()) fields.emplace_back(field->GetNameRef());
+  if (!wanted.empty()) return fields[field_named(layer, wanted, path)];
   const auto find = [&](const std::string& name) { return std::ranges::find(fields, lower_case(name), lower_case); };
-  if (!wanted.empty()) {
-    if (find(wanted) != fields.end()) return *find(wanted);
-    throw InputError("{} has no field '{}'. Its fields are: {}.", path, wanted, listed(fields));
-  }
   for (const char* serial_number : {"id", "fid", "objectid"}) {
     if (find(serial_number) != fields.end()) fields.erase(find(serial_number));
   }
@@ -47,12 +43,18 @@ std::optional<std::string> choose_field(OGRLayer& layer, const std::string& path
 
 }  // namespace
 
+std::optional<std::string> choose_label_field(OGRLayer& layer, const std::string& path, const std::string& wanted,
+                                              const Legend& legend, Progress& progress) {
+  std::optional<std::string> field = choose_field(layer, path, wanted, legend);
+  if (field && wanted.empty()) progress.note(std::format("The labels come from the field '{}'.", *field));
+  return field;
+}
+
 Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const LabelOptions& options,
                            const Legend& legend, Progress& progress) {
   const std::string path = dataset.GetDescription();
   OGRLayer& layer = choose_layer(dataset, options.layer, "Name one with --label-layer.");
-  const std::optional<std::string> field = choose_field(layer, path, options.field, legend);
-  if (field && options.field.empty()) progress.note(std::format("The labels come from the field '{}'.", *field));
+  const std::optional<std::string> field = choose_label_field(layer, path, options.field, legend, progress);
 
   std::map<int, Label> meanings;
   std::map<std::string, int> codes;
@@ -62,12 +64,8 @@ Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const 
     const std::string label = trimmed(field ? feature.GetFieldAsString(field->c_str()) : layer.GetName());
     unusable += !outline.shape || label.empty() ? 1 : 0;
     if (label.empty() || outline.touched.empty()) return;
-    if (CPLIsUTF8(label.c_str(), -1) == 0) {
-      throw InputError("The labels in {} are not UTF-8. Name their encoding, such as GBK, in a .cpg file beside it.",
-                       path);
-    }
     outline.code = codes.emplace(label, static_cast<int>(codes.size()) + 1).first->second;
-    meanings[outline.code] = {label, ""};
+    meanings[outline.code] = {require_utf8(label, path), ""};
     outlines.push_back(std::move(outline));
   });
   if (unusable == layer.GetFeatureCount()) throw InputError("{} has no polygon with a label.", path);

@@ -12,6 +12,10 @@ Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress
 Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const LabelOptions& options,
                            const Legend& legend, Progress& progress);
 
+/// The field `wanted`, or else the one that the legend or its name points to. No value if none could be a label.
+std::optional<std::string> choose_label_field(OGRLayer& layer, const std::string& path, const std::string& wanted,
+                                              const Legend& legend, Progress& progress);
+
 /// What a source of label codes on the scene's grid says of itself.
 SourceInfo label_source_info(GDALDataset& dataset, const SourceInfo& scene);
 

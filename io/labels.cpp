@@ -35,19 +35,21 @@ Window touched_pixels(const OGREnvelope& box, const Grid& grid) {
       {left, top, within(box.MaxX + 1, grid.width) - left, within(box.MaxY + 1, grid.height) - top});
 }
 
+void refuse_as_elsewhere(const char* things, const std::string& path, const SourceInfo& scene) {
+  const Point centre = scene.grid.transform(centre_of(scene.grid.window()));
+  throw InputError(
+      "The {} in {} miss the image: none falls on {}, which lies around ({:.8g}, {:.8g}) in {}. Check that both "
+      "cover the same ground and declare the right CRS.",
+      things, path, scene.name, centre.x, centre.y, crs_name(scene.grid.crs));
+}
+
 Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,
                    Progress& progress) {
   const Dataset dataset = open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR);
   Labels labels = dataset->GetRasterCount() > 0 && options.field.empty() && options.layer.empty()
                       ? read_label_raster(*dataset, scene, progress)
                       : read_label_polygons(*dataset, scene, options, legend, progress);
-  if (labels.meanings.empty()) {
-    const Point centre = scene.grid.transform({scene.grid.width / 2.0, scene.grid.height / 2.0});
-    throw InputError(
-        "The labels in {} miss the image: none falls on {}, which lies around ({:.8g}, {:.8g}) in {}. Check that both "
-        "cover the same ground and declare the right CRS.",
-        path, scene.name, centre.x, centre.y, crs_name(scene.grid.crs));
-  }
+  if (labels.meanings.empty()) refuse_as_elsewhere("labels", path, scene);
   return labels;
 }
 

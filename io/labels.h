@@ -33,6 +33,9 @@ struct LabelOptions {
   std::string layer;
 };
 
+/// Throws the InputError for `things`, such as "labels", of which none falls on the scene.
+[[noreturn]] void refuse_as_elsewhere(const char* things, const std::string& path, const SourceInfo& scene);
+
 /// Opens a label raster or polygons in any CRS. A pixel takes the label under its centre. `legend`, which may be
 /// empty, helps to find the field. Throws an InputError if no label falls on the scene.
 Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,

@@ -31,11 +31,10 @@ Legend read_legend(const std::string& path) {
 }
 
 void write_legend(const std::filesystem::path& path, const Legend& legend) {
-  std::vector<std::vector<std::string>> rows{{"value", "name", "color", "labels"}};
-  for (const MapClass& entry : legend) {
-    rows.push_back({std::to_string(entry.value), entry.name, to_hex(entry.colour), joined(entry.labels, "|")});
-  }
-  write_csv(path, rows);
+  write_csv(path, {{{"value"}, {"name"}, {"color"}, {"labels"}}, legend.size(), [&](std::size_t index) {
+                     const auto& [value, name, colour, labels] = legend[index];
+                     return TableRow{value, name, to_hex(colour), joined(labels, "|")};
+                   }});
 }
 
 }  // namespace cropmap::io

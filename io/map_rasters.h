@@ -8,35 +8,45 @@
 
 #include "core/class_block.h"
 #include "core/legend.h"
+#include "core/runs.h"
 #include "core/source.h"
 
 namespace cropmap::io {
 
 class CogWriter;
 
-/// Writes a map's class raster, its confidence raster or both, from blocks that cover the grid once.
+/// The metadata item that holds `Options::run`.
+constexpr const char* kRunKey = "CROPMAP_RUN";
+
+/// Writes a map's class raster, its confidence raster or both.
 class MapRasterWriter {
  public:
-  struct Paths {
+  struct Options {
     std::optional<std::filesystem::path> classes;
     std::optional<std::filesystem::path> confidence;
+    /// Tells the rasters of one scene and model from others.
+    std::string run;
+    std::vector<std::string> creation_overrides;
   };
 
-  MapRasterWriter(const Paths& paths, const SourceInfo& scene, const Legend& legend,
-                  const std::vector<std::string>& creation_overrides);
+  MapRasterWriter(const Options& options, const SourceInfo& scene, const Legend& legend);
   MapRasterWriter(const MapRasterWriter&) = delete;
   MapRasterWriter& operator=(const MapRasterWriter&) = delete;
   ~MapRasterWriter();
 
-  void write(const ClassBlock& block);
+  /// The blocks cover the grid once, in any order.
+  void write_confidence(const ClassBlock& block);
+  /// Takes the next row, from the top down.
+  void write_classes(const RunRow& runs);
   void finish();
 
  private:
+  void flush_classes();
+
   std::unique_ptr<CogWriter> classes_;
   std::unique_ptr<CogWriter> confidence_;
+  Window held_;
+  std::vector<std::uint8_t> pixels_;
 };
-
-/// The legend that MapRasterWriter stored in a class raster; empty for a raster from elsewhere.
-Legend read_map_legend(const std::string& path);
 
 }  // namespace cropmap::io

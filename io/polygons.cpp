@@ -15,7 +15,7 @@ namespace {
 /// Moves a geometry from map coordinates to a grid's pixel coordinates.
 class ToPixels final : public OGRDefaultGeometryVisitor {
  public:
-  explicit ToPixels(const Grid& grid) : inverse_(grid.transform.inverse()) {}
+  explicit ToPixels(const Affine& inverse) : inverse_(inverse) {}
   using OGRDefaultGeometryVisitor::visit;
   void visit(OGRPoint* point) override {
     const Point pixel = inverse_({point->getX(), point->getY()});
@@ -90,32 +90,6 @@ class BurntPolygons final : public Source {
   std::unique_ptr<CPLQuadTree, decltype(&CPLQuadTreeDestroy)> index_{nullptr, CPLQuadTreeDestroy};
 };
 
-/// The polygons within any geometry, with curves made straight; null if there are none.
-std::unique_ptr<OGRGeometry> polygons_of(const OGRGeometry* geometry) {
-  if (geometry == nullptr) return nullptr;
-  struct Collector : OGRDefaultConstGeometryVisitor {
-    std::unique_ptr<OGRMultiPolygon> found = std::make_unique<OGRMultiPolygon>();
-    using OGRDefaultConstGeometryVisitor::visit;
-    void visit(const OGRPolygon* polygon) override {
-      if (polygon->IsEmpty() == 0) found->addGeometry(polygon);
-    }
-  } collector;
-  const std::unique_ptr<OGRGeometry> straight(geometry->getLinearGeometry());
-  if (straight) straight->accept(&collector);
-  return collector.found->IsEmpty() != 0 ? nullptr : std::move(collector.found);
-}
-
-std::unique_ptr<OGRCoordinateTransformation> reprojection(OGRLayer& layer, const std::string& path,
-                                                          const SourceInfo& scene, Progress& progress) {
-  const OGRSpatialReference* crs = layer.GetSpatialRef();
-  const bool known = crs != nullptr && crs->IsLocal() == 0;
-  if (!needs_reprojection(path, known ? wkt_of(*crs) : "", scene, progress)) return nullptr;
-  const OGRSpatialReference target = spatial_reference(scene.grid.crs);
-  std::unique_ptr<OGRCoordinateTransformation> transformation(OGRCreateCoordinateTransformation(crs, &target));
-  if (!transformation) throw InputError("{} cannot be brought to the scene's CRS: {}", path, gdal_message());
-  return transformation;
-}
-
 }  // namespace
 
 OGRLayer& choose_layer(GDALDataset& dataset, const std::string& wanted, const char* advice) {
@@ -132,31 +106,83 @@ OGRLayer& choose_layer(GDALDataset& dataset, const std::string& wanted, const ch
   throw InputError("{} has the layers {}. {}", dataset.GetDescription(), listed(names), advice);
 }
 
-void read_outlines(GDALDataset& dataset, OGRLayer& layer, const SourceInfo& scene, Progress& progress,
-                   const std::function<void(const OGRFeature&, Outline)>& visit) {
-  const std::string path = dataset.GetDescription();
-  const auto to_scene_crs = reprojection(layer, path, scene, progress);
-  ToPixels to_pixels(scene.grid);
+int field_named(const OGRLayer& layer, const std::string& name, const std::string& path) {
+  if (const int index = layer.GetLayerDefn()->GetFieldIndex(name.c_str()); index >= 0) return index;
+  std::vector<std::string> names;
+  for (const OGRFieldDefn* field : layer.GetLayerDefn()->GetFields()) names.emplace_back(field->GetNameRef());
+  throw InputError("{} has no field '{}'. Its fields are: {}.", path, name, listed(names));
+}
+
+std::string require_utf8(std::string text, const std::string& path) {
+  if (CPLIsUTF8(text.c_str(), -1) != 0) return text;
+  throw InputError("The text in {} is not UTF-8. Name its encoding, such as GBK, in a .cpg file beside it.", path);
+}
+
+void for_each_feature(GDALDataset& dataset, OGRLayer& layer, const std::function<void(const OGRFeature&)>& visit) {
   layer.ResetReading();
   for (CPLErrorReset(); const OGRFeatureUniquePtr feature{layer.GetNextFeature()}; CPLErrorReset()) {
     if (CPLGetLastErrorType() == CE_Failure) break;
-    Outline outline{polygons_of(feature->GetGeometryRef()), {}};
-    if (outline.shape && to_scene_crs) {
-      // A long side that is straight in one CRS is bent in another.
-      OGREnvelope box;
-      outline.shape->getEnvelope(&box);
-      const double shortest = layer.GetSpatialRef()->IsGeographic() != 0 ? 0.005 : 500;
-      outline.shape->segmentize(std::max({shortest, (box.MaxX - box.MinX) / 1000, (box.MaxY - box.MinY) / 1000}));
-    }
-    if (outline.shape && (!to_scene_crs || outline.shape->transform(to_scene_crs.get()) == OGRERR_NONE)) {
-      outline.shape->accept(&to_pixels);
-      OGREnvelope box;
-      outline.shape->getEnvelope(&box);
-      outline.touched = touched_pixels(box, scene.grid);
-    }
-    visit(*feature, std::move(outline));
+    throw_if_stop_requested();
+    visit(*feature);
   }
-  if (CPLGetLastErrorType() == CE_Failure) throw InputError("{} is truncated or damaged: {}", path, gdal_message());
+  if (CPLGetLastErrorType() == CE_Failure)
+    throw InputError("{} is truncated or damaged: {}", dataset.GetDescription(), gdal_message());
+}
+
+std::unique_ptr<OGRMultiPolygon> polygons_of(const OGRGeometry* geometry) {
+  if (geometry == nullptr) return nullptr;
+  struct Collector : OGRDefaultConstGeometryVisitor {
+    std::unique_ptr<OGRMultiPolygon> found = std::make_unique<OGRMultiPolygon>();
+    using OGRDefaultConstGeometryVisitor::visit;
+    void visit(const OGRPolygon* polygon) override {
+      if (polygon->IsEmpty() == 0) found->addGeometry(polygon);
+    }
+  } collector;
+  const std::unique_ptr<OGRGeometry> straight(geometry->hasCurveGeometry() != 0 ? geometry->getLinearGeometry()
+                                                                                : nullptr);
+  (straight ? straight.get() : geometry)->accept(&collector);
+  return collector.found->IsEmpty() != 0 ? nullptr : std::move(collector.found);
+}
+
+void densify(OGRGeometry& shape, const OGRSpatialReference& crs) {
+  OGREnvelope box;
+  shape.getEnvelope(&box);
+  const double shortest = crs.IsGeographic() != 0 ? 0.005 : 500;
+  shape.segmentize(std::max({shortest, (box.MaxX - box.MinX) / 1000, (box.MaxY - box.MinY) / 1000}));
+}
+
+OutlinePlacer::OutlinePlacer(const OGRLayer& layer, const std::string& path, const SourceInfo& scene,
+                             Progress& progress)
+    : grid_(scene.grid), to_pixels_(grid_.transform.inverse()) {
+  const OGRSpatialReference* crs = layer.GetSpatialRef();
+  const bool known = crs != nullptr && crs->IsLocal() == 0;
+  if (!needs_reprojection(path, known ? wkt_of(*crs) : "", scene, progress)) return;
+  const OGRSpatialReference target = spatial_reference(scene.grid.crs);
+  to_scene_crs_.reset(OGRCreateCoordinateTransformation(crs, &target));
+  if (!to_scene_crs_) throw InputError("{} cannot be brought to the scene's CRS: {}", path, gdal_message());
+}
+
+Outline OutlinePlacer::place(std::unique_ptr<OGRMultiPolygon> shape) const {
+  if (shape && to_scene_crs_) densify(*shape, *to_scene_crs_->GetSourceCS());
+  if (!shape || (to_scene_crs_ && shape->transform(to_scene_crs_.get()) != OGRERR_NONE)) return {std::move(shape), {}};
+  ToPixels to_pixels(to_pixels_);
+  shape->accept(&to_pixels);
+  OGREnvelope box;
+  shape->getEnvelope(&box);
+  return {std::move(shape), touched_pixels(box, grid_)};
+}
+
+Point OutlinePlacer::place(Point point) const {
+  if (to_scene_crs_ && to_scene_crs_->Transform(1, &point.x, &point.y) == 0) return {NAN, NAN};
+  return to_pixels_(point);
+}
+
+void read_outlines(GDALDataset& dataset, OGRLayer& layer, const SourceInfo& scene, Progress& progress,
+                   const std::function<void(const OGRFeature&, Outline)>& visit) {
+  const OutlinePlacer placer(layer, dataset.GetDescription(), scene, progress);
+  for_each_feature(dataset, layer, [&](const OGRFeature& feature) {
+    visit(feature, placer.place(polygons_of(feature.GetGeometryRef())));
+  });
 }
 
 Region burn(SourceInfo info, std::vector<Outline> outlines) {

@@ -55,7 +55,16 @@ Block RasterReader::read(const Window& window, const std::vector<int>& band_numb
       throw InputError("{} is truncated or damaged near row {}.", name_, window.y);
     return block;
   }
-  constexpr auto kFloat = static_cast<GSpacing>(sizeof(float));
+  read_into(window, band_numbers, GDT_Float32, block.values.data(), block.valid.data());
+  if (has_mask_) {
+    for (std::uint8_t& valid : block.valid) valid = valid != 0 ? 1 : 0;
+  }
+  return block;
+}
+
+void RasterReader::read_into(const Window& window, const std::vector<int>& band_numbers, GDALDataType type,
+                             void* values, std::uint8_t* valid) const {
+  const GSpacing size = GDALGetDataTypeSizeBytes(type);
   for (int lane = window.x / lane_width_; lane <= (window.right() - 1) / lane_width_; ++lane) {
     const Window part = window.intersection({lane * lane_width_, window.y, lane_width_, window.height});
     const std::size_t start = window.offset(part.x, part.y);
@@ -63,12 +72,13 @@ Block RasterReader::read(const Window& window, const std::vector<int>& band_numb
     const std::scoped_lock lock(handle.mutex);
     if (!handle.dataset) handle.dataset = open_dataset(path_, GDAL_OF_RASTER);
     CPLErrorReset();
-    CPLErr status = handle.dataset->RasterIO(
-        GF_Read, part.x, part.y, part.width, part.height, &block.values[start], part.width, part.height, GDT_Float32,
-        block.bands, band_numbers.data(), kFloat, kFloat * window.width, kFloat * static_cast<GSpacing>(window.area()));
-    if (status == CE_None && has_mask_) {
+    CPLErr status = handle.dataset->RasterIO(GF_Read, part.x, part.y, part.width, part.height,
+                                             static_cast<std::byte*>(values) + (start * size), part.width, part.height,
+                                             type, static_cast<int>(band_numbers.size()), band_numbers.data(), size,
+                                             size * window.width, size * static_cast<GSpacing>(window.area()));
+    if (status == CE_None && has_mask_ && valid != nullptr) {
       status = handle.dataset->GetRasterBand(1)->GetMaskBand()->RasterIO(GF_Read, part.x, part.y, part.width,
-                                                                         part.height, &block.valid[start], part.width,
+                                                                         part.height, valid + start, part.width,
                                                                          part.height, GDT_Byte, 1, window.width);
     }
     // A VRT reports success even when one of its files is missing.
@@ -76,10 +86,6 @@ Block RasterReader::read(const Window& window, const std::vector<int>& band_numb
       throw InputError("{} is truncated or damaged near row {}: {}", name_, part.y, gdal_message());
     }
   }
-  if (has_mask_) {
-    for (std::uint8_t& valid : block.valid) valid = valid != 0 ? 1 : 0;
-  }
-  return block;
 }
 
 }  // namespace cropmap::io

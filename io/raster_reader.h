@@ -24,6 +24,11 @@ class RasterReader {
   /// The stored numbers of the bands, which count from 1. The mask is the file's own if it has one, else all valid.
   Block read(const Window& window, const std::vector<int>& band_numbers) const;
 
+  /// The same in numbers of any `type`, band after band. The mask, unless `valid` is null, is written only if the file
+  /// has one, and is not 0 where a pixel is valid.
+  void read_into(const Window& window, const std::vector<int>& band_numbers, GDALDataType type, void* values,
+                 std::uint8_t* valid) const;
+
  private:
   struct Handle {
     std::mutex mutex;

@@ -75,6 +75,9 @@ void Staging::commit() const {
     // GDAL, QGIS and SQLite would apply these companions of the old file to the new one.
     for (const char* suffix : {".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-journal"})
       fs::remove(folder_ / (name + suffix));
+    for (const char* extension : {".prj", ".qpj", ".qix", ".sbn", ".sbx"}) {
+      if (name.ends_with(".shp")) fs::remove((folder_ / name).replace_extension(extension));
+    }
     fs::rename(path(name), folder_ / name);
     const std::string companion = name + ".aux.xml";
     if (fs::exists(path(companion))) fs::rename(path(companion), folder_ / companion);

@@ -9,13 +9,14 @@
 
 namespace cropmap::io {
 
-std::string read_text_file(const std::string& path) {
-  constexpr std::streamsize kLargestBytes = 1'000'000;
+std::string read_text_file(const std::string& path, int most_megabytes) {
+  const std::streamsize most_bytes = std::streamsize{1'000'000} * most_megabytes;
   if (!std::filesystem::exists(path)) throw InputError("{} does not exist.", path);
   std::ifstream file(path, std::ios::binary);
-  std::string text(kLargestBytes + 1, '\0');
-  file.read(text.data(), kLargestBytes + 1);
-  if (!file.eof() || file.bad()) throw InputError("{} is not a readable text file of at most 1 MB.", path);
+  std::string text(most_bytes + 1, '\0');
+  file.read(text.data(), most_bytes + 1);
+  if (!file.eof() || file.bad())
+    throw InputError("{} is not a readable text file of at most {} MB.", path, most_megabytes);
   text.resize(file.gcount());
   if (text.find('\0') != std::string::npos || CPLIsUTF8(text.c_str(), -1) == 0) {
     throw InputError("{} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, as \"CSV UTF-8\".", path);

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <cstring>
 #include <map>
 #include <mutex>
+#include <span>
 
 namespace cropmap::io {
 namespace {
@@ -30,7 +32,21 @@ struct File {
     failures.emplace(folder, error);
   }
 
+  /// A tilted scene has empty corners, which as holes in the file cost the disk no time.
+  bool append_as_hole(std::span<const char> bytes) const {
+    constexpr std::size_t kLeastBytes = 1U << 16U;
+    if (bytes.size() < kLeastBytes || bytes[0] != 0 || std::memcmp(bytes.data(), &bytes[1], bytes.size() - 1) != 0)
+      return false;
+    const vsi_l_offset position = VSIFTellL(handle);
+    note(VSIFSeekL(handle, 0, SEEK_END) == 0);
+    const bool at_end = VSIFTellL(handle) == position;
+    if (at_end) note(VSIFTruncateL(handle, position + bytes.size()) == 0);
+    note(VSIFSeekL(handle, at_end ? position + bytes.size() : position, SEEK_SET) == 0);
+    return at_end;
+  }
+
   void write(const void* bytes, std::size_t count) {
+    if (append_as_hole({static_cast<const char*>(bytes), count})) return;
     note(VSIFWriteL(bytes, 1, count, handle) == count);
     // Sending data to the disk as it comes leaves the final fsync little to wait for.
     if ((unsent_bytes += count) < (8U << 20U)) return;
@@ -46,6 +62,7 @@ void install() {
   VSIFilesystemPluginCallbacksStruct* calls = VSIAllocFilesystemPluginCallbacksStruct();
   calls->stat = [](void*, const char* path, VSIStatBufL* status, int flags) { return VSIStatExL(path, status, flags); };
   calls->unlink = [](void*, const char* path) { return VSIUnlink(path); };
+  calls->rename = [](void*, const char* from, const char* to) { return VSIRename(from, to); };
   calls->open = [](void*, const char* path, const char* access) -> void* {
     VSILFILE* handle = VSIFOpenL(path, access);
     return handle == nullptr ? nullptr : new File{handle, fs::path(path).parent_path()};

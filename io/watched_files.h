@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-// GDAL's TIFF writers do not always report a failed write, and then leave a file with holes. So rasters are written
+// GDAL's TIFF writers do not always report a failed write, and then leave a file with holes. So files are written
 // through a virtual file system that sees every failure.
 namespace cropmap::io {
 

@@ -3,22 +3,41 @@ add_library(cropmap_pipeline STATIC
   evaluate_job.cpp
   info_job.cpp
   map_job.cpp
+  map_products.cpp
   mapper.cpp
   prepare_job.cpp
   reference.cpp
+  sample_job.cpp
+  scores.cpp
   simulate_job.cpp
+  stats_job.cpp
   train_job.cpp
+  vectorize_job.cpp
+  analysis/class_table.cpp
+  analysis/outputs.cpp
+  analysis/point_checks.cpp
+  analysis/polygons.cpp
+  analysis/zone_table.cpp
   cli/arguments.cpp
   cli/console.cpp
   cli/evaluate_command.cpp
   cli/info_command.cpp
   cli/map_command.cpp
+  cli/map_options.cpp
   cli/prepare_command.cpp
+  cli/printing.cpp
   cli/program.cpp
+  cli/sample_command.cpp
   cli/scene_options.cpp
   cli/shared_options.cpp
   cli/simulate_command.cpp
+  cli/stats_command.cpp
   cli/train_command.cpp
+  cli/vectorize_command.cpp
+  report/page.cpp
+  report/page_template.cpp
+  report/preview.cpp
+  report/stac_item.cpp
   scene/calibration.cpp
   scene/camera_bands.cpp
   scene/fusion.cpp
@@ -34,7 +53,13 @@ add_library(cropmap_pipeline STATIC
   simulation/weather.cpp
 )
 target_link_libraries(cropmap_pipeline PUBLIC cropmap_io cropmap_preprocess cropmap_training PRIVATE Boost::program_options)
-set_source_files_properties(cli/program.cpp PROPERTIES COMPILE_DEFINITIONS CROPMAP_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/program.cpp report/stac_item.cpp PROPERTIES
+  COMPILE_DEFINITIONS CROPMAP_VERSION="${PROJECT_VERSION}"
+)
+set_source_files_properties(report/page_template.cpp PROPERTIES
+  COMPILE_DEFINITIONS CROPMAP_SOURCE="${PROJECT_SOURCE_DIR}"
+  OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/report/page.html
+)
 
 add_executable(cropmap cli/main.cpp)
 target_link_libraries(cropmap PRIVATE cropmap_pipeline)

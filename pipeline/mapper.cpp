@@ -32,7 +32,8 @@ std::unique_ptr<Predictor> Mapper::make_predictor() const {
   return inference::make_predictor(model_, device_, layout_[0].input);
 }
 
-std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, Progress& progress) const {
+std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, Progress& progress,
+                        const std::function<void(const Block&)>& see) const {
   double finished = 0;
   const auto hand_on = [&](const ClassBlock& block) {
     const Window part = block.window.intersection(bounds_);
@@ -42,6 +43,8 @@ std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, P
                      std::vector<std::uint8_t>(part.area())};
       copy_overlap(block.classes.data(), block.window, cut.classes.data(), part);
       copy_overlap(block.confidence.data(), block.window, cut.confidence.data(), part);
+      cut.probabilities = block.probabilities;
+      cut.probabilities.window = block.probabilities.window.moved(-bounds_.x, -bounds_.y);
       consume(cut);
     } else {
       consume(block);
@@ -49,7 +52,14 @@ std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, P
     finished += static_cast<double>(part.area());
     progress.advance("Mapping", finished / static_cast<double>(bounds_.area()));
   };
-  return tiling::classify(*input_, *make_predictor(), legend(), layout_, hand_on, scene_.clip);
+  const SourcePtr input = !see ? input_ : make_source(input_->info(), [&](const Window& window) {
+    Block block = input_->read(window);
+    block.window = window.moved(-bounds_.x, -bounds_.y);
+    see(block);
+    block.window = window;
+    return block;
+  });
+  return tiling::classify(*input, *make_predictor(), legend(), layout_, hand_on, scene_.clip);
 }
 
 }  // namespace cropmap::pipeline

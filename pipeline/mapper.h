@@ -32,12 +32,15 @@ class Mapper {
   const Source& input() const { return *input_; }
   /// The same, with the grid that the map lies on: the part within the clip's bounds.
   const SourceInfo& map_info() const { return map_info_; }
+  const inference::Contract& contract() const { return model_.contract; }
   const Legend& legend() const { return model_.contract.legend; }
   const tiling::TileLayout& layout() const { return layout_; }
   std::unique_ptr<Predictor> make_predictor() const;
 
   /// Hands on the map's blocks in the layout's order. Returns how many tiles went through the network.
-  std::size_t run(const std::function<void(const ClassBlock&)>& consume, Progress& progress) const;
+  /// `see`, if there is one, is shown what the network is, on the map's grid and from any thread.
+  std::size_t run(const std::function<void(const ClassBlock&)>& consume, Progress& progress,
+                  const std::function<void(const Block&)>& see = nullptr) const;
 
  private:
   inference::Model model_;

@@ -6,8 +6,6 @@
 
 #include "core/legend.h"
 #include "io/labels.h"
-#include "pipeline/job.h"
-#include "postprocess/accuracy.h"
 
 // The labels that `train` learns from and `evaluate` scores against.
 namespace cropmap::pipeline {
@@ -32,7 +30,5 @@ struct Reference {
 
 /// An empty `legend` is made from the labels. `options.classes` is left to the caller.
 Reference open_reference(const ReferenceOptions& options, const SourceInfo& scene, Legend legend, Progress& progress);
-
-Report report_scores(const postprocess::ConfusionMatrix& matrix, const Legend& legend);
 
 }  // namespace cropmap::pipeline

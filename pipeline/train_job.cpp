@@ -9,6 +9,7 @@
 #include "io/model_hub.h"
 #include "io/staging.h"
 #include "pipeline/conform.h"
+#include "pipeline/scores.h"
 #include "tiling/tile_layout.h"
 
 namespace cropmap::pipeline {

@@ -1,68 +1,59 @@
 #pragma once
 
-#include <functional>
-#include <span>
-#include <vector>
+#include <oneapi/tbb/task_group.h>
 
-#include "core/field.h"
-#include "postprocess/runs.h"
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "io/field_spool.h"
+#include "postprocess/stitcher.h"
 
 namespace cropmap::postprocess {
 
-/// Traces a class map into valid polygons as its rows go by, and hands each on as soon as it is closed.
+/// Traces a class map into a valid coverage of polygons as its rows go by. While the caller gathers one strip, other
+/// workers trace the one before and hand on the fields of the one before that.
 class FieldTracer {
  public:
   static constexpr std::size_t kVertexLimit = 1'000'000;
 
-  /// A patch that has gathered more than `vertex_limit` vertices is closed at the current row and goes on as new
-  /// ones. Otherwise a background with a hole for every field would be held until the scene's end.
-  explicit FieldTracer(std::function<void(const Field&)> consume, std::size_t vertex_limit = kVertexLimit)
-      : consume_(std::move(consume)), vertex_limit_(vertex_limit) {}
+  struct Options {
+    Simplification simplification;
+    /// A patch with more comes in parts that share an id.
+    std::size_t vertex_limit = kVertexLimit;
+    /// A scratch file, where parts wait until it is known which belong together.
+    std::filesystem::path spool;
+  };
+
+  /// `consume` is called from one thread at a time, in an order that depends only on the map.
+  FieldTracer(const Options& options, PixelAreas areas, std::function<void(const Field&)> consume);
+  FieldTracer(const FieldTracer&) = delete;
+  FieldTracer& operator=(const FieldTracer&) = delete;
+  ~FieldTracer() = default;
 
   /// Takes the next row, from the top down.
-  void add_row(std::span<const Run> runs);
+  void add_row(RunRow runs);
   void finish();
 
-  /// A horizontal side of a patch, which lies on its right as the raster is displayed. They imply the vertical sides.
-  struct Edge {
-    int from_x;
-    int to_x;
-    int y;
-  };
-
  private:
-  static constexpr int kNoPatch = -1;
+  void take(Field field, int group);
+  void advance();
 
-  struct Patch {
-    int parent = kNoPatch;
-    int last_row = -1;
-    int value = 0;
-    bool cut = false;
-    std::vector<Edge> edges;
-    std::int64_t pixels = 0;
-    std::int64_t confidence_sum = 0;
-    double square_metres = 0;
-  };
-  struct OpenRun {
-    int end;
-    std::uint8_t value;
-    int patch;
-  };
-
-  int new_patch(int value);
-  int root(int patch);
-  int merge(int first, int second);
-  void add_edge(int patch, int from_x, int to_x);
-  std::vector<OpenRun> link_to_row_above(std::span<const Run> runs);
-  void close_finished_patches();
-
+  Options options_;
+  PixelAreas areas_;
   std::function<void(const Field&)> consume_;
-  std::size_t vertex_limit_;
-  int row_ = 0;
-  std::vector<OpenRun> above_;
-  std::vector<Patch> patches_;
-  std::vector<int> open_;
-  std::vector<int> unused_;
+  io::FieldSpool spool_;
+  Stitcher stitcher_;
+  std::int64_t last_id_ = 0;
+  int next_row_ = 0;
+  std::size_t gathered_runs_ = 0;
+  std::vector<RunRow> gathered_;
+  std::vector<RunRow> tracing_;
+  std::optional<TracedStrip> traced_;
+  std::optional<TracedStrip> stitching_;
+  /// Its tasks outlive the caller's.
+  tbb::task_group_context context_{tbb::task_group_context::isolated};
+  tbb::task_group workers_{context_};
 };
 
 }  // namespace cropmap::postprocess

@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(GEOS CONFIG REQUIRED)
 include(GoogleTest)
 
 add_executable(cropmap_tests
@@ -12,28 +13,49 @@ add_executable(cropmap_tests
   io/model_hub_test.cpp
   io/raster_source_test.cpp
   pipeline/bad_input_test.cpp
+  pipeline/deliverables_test.cpp
   pipeline/delivery_files_test.cpp
   pipeline/delivery_test.cpp
   pipeline/large_scene_test.cpp
   pipeline/map_test.cpp
   pipeline/prepare_test.cpp
   pipeline/rpc_test.cpp
+  pipeline/sample_test.cpp
   pipeline/train_test.cpp
   pipeline/uav_test.cpp
-  postprocess/field_tracer_test.cpp
+  pipeline/vectorize_test.cpp
+  pipeline/zones_test.cpp
+  postprocess/accuracy_test.cpp
+  postprocess/sieve_test.cpp
+  postprocess/tracing_test.cpp
   preprocess/atmosphere_test.cpp
   preprocess/gram_schmidt_test.cpp
   preprocess/shift_field_test.cpp
   preprocess/warp_test.cpp
   support/files.cpp
+  support/maps.cpp
   support/program.cpp
   support/sources.cpp
   tiling/sliding_window_test.cpp
   training/training_test.cpp
 )
-target_link_libraries(cropmap_tests PRIVATE cropmap_pipeline GDAL::GDAL hwy::hwy LibArchive::LibArchive GTest::gmock GTest::gtest_main)
+target_link_libraries(cropmap_tests PRIVATE cropmap_pipeline GDAL::GDAL GEOS::geos_c hwy::hwy LibArchive::LibArchive GTest::gmock GTest::gtest_main)
 # Optimising the tests would take longer than it saves.
 target_compile_options(cropmap_tests PRIVATE -O1)
 set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS CROPMAP_PROGRAM="$<TARGET_FILE:cropmap>")
 add_dependencies(cropmap_tests cropmap)
 gtest_discover_tests(cropmap_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 900)
+
+# These need the system's Python, which has QGIS, and skip without that or Chromium.
+find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
+if(SYSTEM_PYTHON)
+  set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/desktop)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/desktop)
+  add_test(NAME Desktop.MakeMap COMMAND ${SYSTEM_PYTHON} ${scripts}/make_map.py $<TARGET_FILE:cropmap> ${folder})
+  add_test(NAME Desktop.Qgis COMMAND ${SYSTEM_PYTHON} ${scripts}/qgis_test.py ${folder})
+  add_test(NAME Desktop.Browser COMMAND ${SYSTEM_PYTHON} ${scripts}/browser_test.py ${folder})
+  set_tests_properties(Desktop.MakeMap PROPERTIES FIXTURES_SETUP map)
+  set_tests_properties(Desktop.Qgis Desktop.Browser PROPERTIES
+    FIXTURES_REQUIRED map SKIP_RETURN_CODE 77 ENVIRONMENT PATH=/usr/bin:/bin
+  )
+endif()

@@ -115,6 +115,12 @@ std::optional<double> Arguments::number(const std::string& name, double lowest, 
   return number;
 }
 
+void refuse_without(const Arguments& arguments, const char* needed, std::initializer_list<const char*> options) {
+  for (const char* option : options) {
+    if (arguments.has(option) && !arguments.has(needed)) throw InputError("--{} needs --{}.", option, needed);
+  }
+}
+
 void print_options(const std::vector<Options>& options, std::ostream& out) { out << describe(options); }
 
 }  // namespace cropmap::pipeline::cli

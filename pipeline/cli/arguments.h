@@ -29,6 +29,7 @@ class Arguments {
   Arguments(const std::vector<std::string>& words, const std::vector<Options>& options);
 
   const std::vector<std::string>& operands() const { return operands_; }
+  const std::map<std::string, std::vector<std::string>>& options() const { return values_; }
   bool has(const std::string& name) const { return values_.contains(name); }
   /// Empty if it was not given.
   std::string text(const std::string& name) const { return has(name) ? values_.at(name).front() : ""; }
@@ -45,6 +46,9 @@ class Arguments {
   std::vector<std::string> operands_;
   std::map<std::string, std::vector<std::string>> values_;
 };
+
+/// Throws an InputError if one of `options` is given without `needed`.
+void refuse_without(const Arguments& arguments, const char* needed, std::initializer_list<const char*> options);
 
 void print_options(const std::vector<Options>& options, std::ostream& out);
 

@@ -27,9 +27,9 @@ Command prepare_command();
 Command train_command();
 Command map_command();
 Command evaluate_command();
+Command vectorize_command();
+Command stats_command();
+Command sample_command();
 Command simulate_command();
-
-/// Prints the scores of `train` and `evaluate`.
-void print_scores(const Report& scores, std::ostream& out);
 
 }  // namespace cropmap::pipeline::cli

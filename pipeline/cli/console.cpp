@@ -4,8 +4,6 @@
 #include <cmath>
 #include <format>
 
-#include "core/pixel_areas.h"
-
 namespace cropmap::pipeline::cli {
 
 std::string duration_text(double seconds) {
@@ -14,11 +12,6 @@ std::string duration_text(double seconds) {
   if (whole < 60) return std::format("{} s", whole);
   if (whole < 3600) return std::format("{} min {:02} s", whole / 60, whole % 60);
   return std::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
-
-std::string area_text(double hectares) {
-  if (hectares == 0 || hectares >= 0.1) return std::format("{:.2f} ha", hectares);
-  return std::format("{:.1f} m2", hectares * kSquareMetresPerHectare);
 }
 
 void Console::clear_bar() {

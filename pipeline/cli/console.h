@@ -38,7 +38,5 @@ class Console final : public Progress {
 
 /// Such as "45 s" or "1 h 05 min".
 std::string duration_text(double seconds);
-/// In square metres where hectares would round to nothing.
-std::string area_text(double hectares);
 
 }  // namespace cropmap::pipeline::cli

@@ -1,6 +1,8 @@
 #include "core/text.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/map_options.h"
+#include "pipeline/cli/printing.h"
 #include "pipeline/cli/shared_options.h"
 #include "pipeline/map_job.h"
 
@@ -8,19 +10,19 @@ namespace cropmap::pipeline::cli {
 namespace {
 
 Report run(const Arguments& arguments, Progress& progress) {
-  return map({read_scene(arguments), read_model(arguments), read_output(arguments),
-              split_list(lower_case(arguments.text("only")), ',')},
+  Report given = Report::object();
+  for (const auto& [name, values] : arguments.options())
+    given[name] = values.size() == 1 ? Report(values[0]) : Report(values);
+  return map({read_scene(arguments), read_model(arguments), read_cleanup(arguments), read_zones(arguments),
+              read_output(arguments), split_list(lower_case(arguments.text("only")), ','), given},
              progress);
 }
 
 void print(const Report& report, std::ostream& out) {
   out << std::format("Mapped {} x {} pixels{} in {}.\n", report["width"].get<int>(), report["height"].get<int>(),
                      report["simulated"] ? " of a simulated scene" : "", duration_text(report["seconds"]));
-  for (const Report& row : report["areas"]) {
-    const std::string amount = row["area_ha"].is_null() ? row["pixels"].dump() + " pixels" : area_text(row["area_ha"]);
-    out << std::format("  {:<28}{:>18}{:>7.1f}%\n", row["class_name"].get<std::string>(), amount,
-                       100 * row["share"].get<double>());
-  }
+  print_areas(report["areas"], out);
+  print_zone_summary(report, out);
   out << std::format("Wrote {} to {}\n", listed(report["files"]), report["output"].get<std::string>());
 }
 
@@ -29,13 +31,13 @@ void print(const Report& report, std::ostream& out) {
 Command map_command() {
   const Options own{"Output",
                     {{"output,o", "DIR", "the folder to write to"},
-                     {"only", "NAMES", "any of classes,confidence,fields,areas (default: all)"}}};
+                     {"only", "NAMES", "any of classes,confidence,fields,areas,report,item (default: all)"}}};
   return {
       "map",
-      "Make a crop map of a scene: rasters, polygons and hectares.",
+      "Make a crop map of a scene: rasters, polygons, hectares and a report.",
       "SCENE",
       "cropmap map GF2_PMS1_E116.8_N37.5_20210420_L1A0005600001.tar.gz --dem dem.tif --model wheat.safetensors -o map",
-      with_scene_options({own, model_options()}),
+      with_scene_options({own, model_options(), cleanup_options(), zone_options()}),
       run,
       print};
 }

@@ -16,7 +16,7 @@ enum ExitCode : std::uint8_t { kDone, kFailed, kBadInput };
 
 void print_overview(const std::vector<Command>& commands, std::ostream& out) {
   out << "cropmap turns satellite and drone imagery into crop maps.\n\nUsage: cropmap COMMAND [OPTIONS]\n\n";
-  for (const Command& command : commands) out << std::format("  {:<10}{}\n", command.name, command.summary);
+  for (const Command& command : commands) out << std::format("  {:<11}{}\n", command.name, command.summary);
   out << "\ncropmap COMMAND --help gives a command's options and an example.\n";
 }
 
@@ -63,8 +63,9 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
 int run_program(const std::vector<std::string>& words, std::ostream& out, std::ostream& errors,
                 bool errors_on_terminal) {
   try {
-    const std::vector commands{info_command(), prepare_command(),  train_command(),
-                               map_command(),  evaluate_command(), simulate_command()};
+    const std::vector commands{info_command(),  prepare_command(),  train_command(),
+                               map_command(),   evaluate_command(), vectorize_command(),
+                               stats_command(), sample_command(),   simulate_command()};
     if (words.empty()) {
       print_overview(commands, errors);
       return kBadInput;

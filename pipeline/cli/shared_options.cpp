@@ -41,9 +41,9 @@ ModelOptions read_model(const Arguments& arguments) {
 
 Options label_options() {
   return {"Labels",
-          {{"labels", "FILE", "a label raster or polygons, in any CRS"},
+          {{"labels", "FILE", "a label raster or polygons, in any CRS; for evaluate, points too"},
            {"classes", "CSV", "the legend, with the columns value,name,color,labels"},
-           {"label-field", "NAME", "the polygons' attribute that holds the label"},
+           {"label-field", "NAME", "the attribute that holds the label"},
            {"label-layer", "NAME", "the layer, in a file that has several"},
            {"unlabelled", "USE", "what ground without a label is: background or ignore"}}};
 }

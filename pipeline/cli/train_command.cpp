@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/printing.h"
 #include "pipeline/cli/shared_options.h"
 #include "pipeline/train_job.h"
 
@@ -23,10 +24,7 @@ training::Recipe read_recipe(const Arguments& arguments) {
 }
 
 Report run(const Arguments& arguments, Progress& progress) {
-  for (const char* option : {"val-labels", "val-pan", "val-stack"}) {
-    if (arguments.has(option) && !arguments.has("val"))
-      throw InputError("--{} needs --val, the scene it belongs to.", option);
-  }
+  refuse_without(arguments, "val", {"val-labels", "val-pan", "val-stack"});
   return train(
       {.scene = read_scene(arguments),
        .reference = read_reference(arguments),

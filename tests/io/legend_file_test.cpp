@@ -42,8 +42,8 @@ TEST_F(LegendFile, MistakesAreNamed) {
 }
 
 TEST_F(LegendFile, TablesHoldNoFormulas) {
-  io::write_csv("out.csv", {{"=1+1", "-2.5", "a,\"b\"", "@x"}});
-  EXPECT_EQ(read_text("out.csv"), "'=1+1,-2.5,\"a,\"\"b\"\"\",'@x\n");
+  io::write_csv("out.csv", {{{"=1+1"}, {"-2.5"}}, 1, [](std::size_t) { return TableRow{"a,\"b\"", "@x"}; }});
+  EXPECT_EQ(read_text("out.csv"), "'=1+1,-2.5\n\"a,\"\"b\"\"\",'@x\n");
 }
 
 }  // namespace

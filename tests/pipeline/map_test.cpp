@@ -54,9 +54,10 @@ TEST_F(Map, RastersLieOnTheScenesGridAndCarryTheLegend) {
 TEST_F(Map, PolygonsAndTableGiveTheSameGroundHectares) {
   write_scene();
   map();
-  EXPECT_THAT(read_text("out/areas.csv"),
-              ::testing::MatchesRegex("class_value,class_name,pixels,area_ha,share\n"
-                                      "0,other,9200,92.0736..,0.471795\n7,crop,10300,103.0824..,0.528205\n"));
+  EXPECT_THAT(
+      read_text("out/areas.csv"),
+      ::testing::MatchesRegex("class_value,class_name,pixels,area_ha,share\n"
+                              "0,other,9200,92.0736[0-9]*,0.47179487\n7,crop,10300,103.0824[0-9]*,0.52820513\n"));
   const io::Dataset file = open_with_gdal("out/fields.gpkg");
   OGRLayer& layer = *file->GetLayerByName("fields");
   EXPECT_EQ(layer.GetFeatureCount(), 3);

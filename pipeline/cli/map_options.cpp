@@ -1,0 +1,48 @@
+#include "pipeline/cli/map_options.h"
+
+#include "core/error.h"
+
+namespace cropmap::pipeline::cli {
+
+Option legend_option() { return {"classes", "CSV", "a legend, in place of the map's own names and colours"}; }
+
+Option confidence_option() {
+  return {"confidence", "FILE", "the map's confidence from 0 to 100 (default: the confidence.tif written with it)"};
+}
+
+Option stratified_option() {
+  return {"stratified", "", "points from elsewhere are a random sample, simple or stratified by this map's classes"};
+}
+
+io::ClassRasterOptions read_class_raster(const Arguments& arguments) {
+  return {arguments.operands().front(), arguments.text("classes"), arguments.text("confidence")};
+}
+
+Options cleanup_options() {
+  return {"Polygons",
+          {{"min-area", "M2", "merge smaller patches into a neighbour (default: 4 to 32 pixels; none under 0.25 m)"},
+           {"simplify", "METRES", "how far a boundary may move (default: one pixel)"},
+           {"max-vertices", "N", "split a polygon that has more into parts (default: 1000000)"}}};
+}
+
+CleanupOptions read_cleanup(const Arguments& arguments) {
+  CleanupOptions options{arguments.number("min-area", 0, 1e12), arguments.number("simplify", 0, 1e6)};
+  if (const auto limit = arguments.integer("max-vertices", 1000, 10'000'000)) options.vertex_limit = *limit;
+  return options;
+}
+
+Options zone_options() {
+  return {"Zones",
+          {{"zones", "FILE", "give areas for each of these districts or parcels, in any CRS"},
+           {"zone-field", "NAME", "the attribute that names a zone (default: each feature's number)"},
+           {"zone-layer", "NAME", "the layer, in a file that has several"},
+           {"declared", "FIELD", "flag the zones whose majority crop is not the one in this attribute"}}};
+}
+
+io::ZoneOptions read_zones(const Arguments& arguments) {
+  refuse_without(arguments, "zones", {"zone-field", "zone-layer", "declared"});
+  return {arguments.text("zones"), arguments.text("zone-layer"), arguments.text("zone-field"),
+          arguments.text("declared")};
+}
+
+}  // namespace cropmap::pipeline::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "io/class_raster.h"
+#include "io/zones.h"
+#include "pipeline/analysis/polygons.h"
+#include "pipeline/cli/arguments.h"
+
+// Options of the commands that make or read a class map: each group's declaration, and what it is read into.
+namespace cropmap::pipeline::cli {
+
+Option legend_option();
+Option confidence_option();
+Option stratified_option();
+io::ClassRasterOptions read_class_raster(const Arguments& arguments);
+
+Options cleanup_options();
+CleanupOptions read_cleanup(const Arguments& arguments);
+
+Options zone_options();
+io::ZoneOptions read_zones(const Arguments& arguments);
+
+}  // namespace cropmap::pipeline::cli

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "io/map_rasters.h"
+#include "pipeline/analysis/polygons.h"
+#include "pipeline/report/preview.h"
+#include "postprocess/class_areas.h"
+#include "postprocess/sieve.h"
+#include "tiling/row_assembler.h"
+
+namespace cropmap::pipeline {
+
+/// Takes a map's blocks as the network finishes them, merges its small patches, and feeds the same rows to the raster,
+/// the polygons, the areas and the preview.
+class MapProducts {
+ public:
+  struct Wanted {
+    io::MapRasterWriter::Options rasters;
+    std::optional<std::filesystem::path> fields;
+    bool pictures = false;
+  };
+
+  MapProducts(const Wanted& wanted, const SourceInfo& map, const Legend& legend, const PixelAreas& areas,
+              const Cleanup& cleanup);
+
+  /// Row of tiles by row of tiles.
+  void add(const ClassBlock& block);
+  /// From any thread.
+  void add_imagery(const Block& block);
+  void finish();
+
+  // These hold once it is finished.
+  const postprocess::ClassAreas& census() const { return census_; }
+  std::int64_t low_confidence_pixels() const { return low_confidence_pixels_; }
+  const Report& polygon_counts() const { return polygon_counts_; }
+  const Pictures& pictures() const { return pictures_; }
+
+ private:
+  void add_raw_row(std::span<const std::uint8_t> classes, std::span<const std::uint8_t> confidence);
+  void add_clean_row(RunRow runs);
+
+  const Legend& legend_;
+  const PixelAreas& areas_;
+  io::MapRasterWriter rasters_;
+  std::optional<FieldFile> fields_;
+  std::optional<Preview> preview_;
+  postprocess::Sieve sieve_;
+  tiling::RowAssembler rows_;
+  int raw_rows_ = 0;
+  int clean_rows_ = 0;
+  postprocess::ClassAreas census_;
+  std::int64_t low_confidence_pixels_ = 0;
+  Report polygon_counts_{{"polygons", nullptr}, {"vertices", nullptr}};
+  Pictures pictures_;
+};
+
+}  // namespace cropmap::pipeline

@@ -1,0 +1,80 @@
+"""Opens a map in headless QGIS, and checks its rasters with GDAL's COG validator. Argument: make_map.py's folder."""
+
+import os
+import sys
+import unittest
+from pathlib import Path
+
+from make_map import COLOURS, NAMES
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+try:
+    from osgeo import gdal
+    from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
+    from qgis import core
+    from qgis.PyQt.QtCore import QSize
+except ImportError as error:
+    print(f"Skipped: {error}. Install Debian's python3-qgis and python3-gdal.")
+    sys.exit(77)
+
+FOLDER = Path(sys.argv.pop())
+
+
+def render(layer, name):
+    raster = core.QgsRasterLayer(str(FOLDER / "map/classes.tif"))
+    settings = core.QgsMapSettings()
+    settings.setLayers([layer])
+    settings.setDestinationCrs(raster.crs())
+    settings.setExtent(raster.extent())
+    settings.setOutputSize(QSize(raster.width(), raster.height()))
+    job = core.QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    job.renderedImage().save(str(FOLDER / f"{name}.png"))
+    return job.renderedImage()
+
+
+class Qgis(unittest.TestCase):
+    def share_in_its_colour(self, layer, name):
+        image = render(layer, name)
+        classes = gdal.Open(str(FOLDER / "map/classes.tif")).ReadAsArray()
+        places = [(x, y) for x in range(3, image.width(), 11) for y in range(3, image.height(), 11)]
+        self.assertGreater(len({classes[y, x] for x, y in places}), 1)
+        return sum(image.pixelColor(x, y).name() == COLOURS[classes[y, x]] for x, y in places) / len(places)
+
+    def test_the_raster_opens_with_a_legend_of_just_its_classes(self):
+        layer = core.QgsRasterLayer(str(FOLDER / "map/classes.tif"))
+        legend = [(label, colour.name()) for label, colour in layer.legendSymbologyItems()]
+        self.assertEqual(legend, list(zip(NAMES, COLOURS, strict=True)))
+        self.assertEqual(self.share_in_its_colour(layer, "raster"), 1)
+
+    def test_polygons_open_in_the_same_colours(self):
+        for file, rest in (("map/fields.gpkg", []), ("fields.shp", []), ("zones.gpkg", ["unobserved"])):
+            with self.subTest(file):
+                layer = core.QgsVectorLayer(str(FOLDER / file))
+                self.assertEqual([item.label() for item in layer.renderer().legendSymbolItems()], NAMES + rest)
+                self.assertGreater(self.share_in_its_colour(layer, Path(file).name), 0.8)
+
+    def test_a_sample_offers_the_class_names_and_hides_the_maps_answer(self):
+        layer = core.QgsVectorLayer(str(FOLDER / "points.gpkg"))
+        widgets = {field.name(): field.editorWidgetSetup() for field in layer.fields()}
+        self.assertEqual(widgets["reference"].config()["map"], [{name: name} for name in NAMES])
+        self.assertEqual(widgets["stratum"].type(), "Hidden")
+        self.assertEqual([item.label() for item in layer.renderer().legendSymbolItems()], ["checked", "to check"])
+        image = render(layer, "points")
+        self.assertIn("#ffdd00", {image.pixelColor(x, y).name() for x in range(200) for y in range(200)})
+
+    def test_rasters_are_cloud_optimised_and_older_gdal_finds_their_attribute_table(self):
+        for name in ("classes", "confidence"):
+            warnings, errors, _ = validate(str(FOLDER / f"map/{name}.tif"), full_check=True)
+            self.assertEqual(warnings + errors, [])
+        classes = gdal.Open(str(FOLDER / "map/classes.tif"))
+        self.assertEqual(classes.GetRasterBand(1).GetDefaultRAT().GetRowCount(), len(NAMES))
+
+
+if __name__ == "__main__":
+    application = core.QgsApplication([], False, str(FOLDER / "profile"))
+    application.initQgis()
+    passed = unittest.main(exit=False).result.wasSuccessful()
+    # QGIS can crash while Python takes its objects apart.
+    os._exit(0 if passed else 1)
