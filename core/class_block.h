@@ -7,7 +7,8 @@
 
 namespace cropmap {
 
-/// One finished window of a map, row-major. Both planes hold kNoClass where the ground was not observed.
+/// One finished window of a map, row-major. Both planes hold kNoClass where the ground was not observed, and
+/// the confidence alone does where it is clipped away.
 struct ClassBlock {
   Window window;
   /// The legend's values.

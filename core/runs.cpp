@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "core/legend.h"
+
 namespace cropmap {
 namespace {
 
@@ -39,6 +41,14 @@ RunRow runs_of(std::span<const Pixel> pixels, int left, int nodata) {
 
 RunRow find_runs(std::span<const std::uint8_t> pixels, int left, int nodata) { return runs_of(pixels, left, nodata); }
 RunRow find_runs(std::span<const int> pixels, int left) { return runs_of(pixels, left, kUnobserved); }
+
+void append_pixels(const RunRow& runs, std::vector<std::uint8_t>& pixels) {
+  const std::size_t start = pixels.size();
+  pixels.resize(start + runs.back().end - runs.front().begin, kNoClass);
+  for (const Run& run : runs) {
+    if (run.value != kUnobserved) std::memset(&pixels[start + run.begin - runs.front().begin], run.value, run.pixels());
+  }
+}
 
 void add_confidence(RunRow& runs, std::span<const std::uint8_t> confidence) {
   for (Run& run : runs) {

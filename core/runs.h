@@ -28,6 +28,9 @@ using RunRow = std::vector<Run>;
 RunRow find_runs(std::span<const std::uint8_t> pixels, int left, int nodata);
 RunRow find_runs(std::span<const int> pixels, int left);
 
+/// For values below 255, which unobserved pixels get.
+void append_pixels(const RunRow& runs, std::vector<std::uint8_t>& pixels);
+
 /// `confidence` has a value for each pixel of `runs`.
 void add_confidence(RunRow& runs, std::span<const std::uint8_t> confidence);
 

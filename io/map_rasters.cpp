@@ -41,9 +41,7 @@ void MapRasterWriter::write_confidence(const ClassBlock& block) {
 void MapRasterWriter::write_classes(const RunRow& runs) {
   constexpr int kRowsAtOnce = 32;
   if (!classes_) return;
-  for (const Run& run : runs)
-    pixels_.insert(pixels_.end(), run.pixels(),
-                   run.value == kUnobserved ? kNoClass : static_cast<std::uint8_t>(run.value));
+  append_pixels(runs, pixels_);
   if (++held_.height == kRowsAtOnce) flush_classes();
 }
 

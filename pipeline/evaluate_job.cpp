@@ -61,7 +61,7 @@ class Scorer {
  private:
   void add(const ClassBlock& map, Corner pixel, int truth) {
     const std::size_t i = map.window.offset(pixel.x, pixel.y);
-    if (map.classes[i] == kNoClass) return;
+    if (map.classes[i] == kNoClass || (!map.confidence.empty() && map.confidence[i] == kNoClass)) return;
     const int mapped = index_of_.at(map.classes[i]);
     matrix_.add(truth, mapped);
     const Block& probabilities = map.probabilities;
@@ -104,8 +104,8 @@ ClassBlock as_classes(io::ClassRows strip, const Legend& legend, const std::stri
       const bool blank = run.value == kUnobserved || run.value == int{kNoClass};
       if (!blank && std::ranges::count(legend, run.value, &MapClass::value) == 0)
         throw InputError("{} holds the value {}, which is no class of its legend.", path, run.value);
-      map.classes.insert(map.classes.end(), run.pixels(), blank ? kNoClass : static_cast<std::uint8_t>(run.value));
     }
+    append_pixels(runs, map.classes);
   }
   return map;
 }
@@ -160,7 +160,7 @@ Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, cons
     const Reference reference = open_reference(options, info, legend, progress);
     Scorer scorer(reference.legend, mapper.legend());
     mapper.run([&](const ClassBlock& block) { scorer.add_labels(block, reference.classes->read(block.window)); },
-               progress);
+               progress, {});
     return scorer.report(options.path, info);
   }
   const ReferencePoints points = read_reference_points({options.path, options.labels}, info, legend, true, progress);
@@ -170,7 +170,7 @@ Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, cons
       if (!block.window.intersection({pixel.x, pixel.y, 1, 1}).empty()) scorer.add_point(block, pixel, reference);
     }
   };
-  mapper.run(score_points, progress);
+  mapper.run(score_points, progress, {});
   Report scores = scorer.report(options.path, info);
   scores.update({{"points", scores["pixels"]}, {"design", nullptr}});
   return scores;

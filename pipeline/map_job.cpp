@@ -156,12 +156,13 @@ Report map(const MapOptions& options, Progress& user) {
   MapProducts products(
       {{if_wanted(kClasses, with_zones), if_wanted(kConfidence, with_zones), run, options.output.creation_options},
        if_wanted(kFields),
-       if_wanted(kPage).has_value()},
-      scene, legend, areas, cleanup);
+       if_wanted(kPage).has_value(),
+       mapper.scene().clip.has_value()},
+      scene, mapper.frame(cleanup.reach), legend, areas, cleanup);
   end_stage("opening");
 
   const std::size_t predicted = mapper.run([&](const ClassBlock& block) { products.add(block); }, progress,
-                                           [&](const Block& block) { products.add_imagery(block); });
+                                           {cleanup.reach, [&](const Block& block) { products.add_imagery(block); }});
   end_stage("mapping");
   products.finish();
   const Table table = class_table(legend, products.census().classes(), areas);

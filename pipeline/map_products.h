@@ -17,10 +17,13 @@ class MapProducts {
     io::MapRasterWriter::Options rasters;
     std::optional<std::filesystem::path> fields;
     bool pictures = false;
+    /// Whether blocks have classes that are clipped away.
+    bool clipped = false;
   };
 
-  MapProducts(const Wanted& wanted, const SourceInfo& map, const Legend& legend, const PixelAreas& areas,
-              const Cleanup& cleanup);
+  /// The blocks cover `frame`. Patches merge before a clip is applied, so a field that it cuts keeps its class.
+  MapProducts(const Wanted& wanted, const SourceInfo& map, const Window& frame, const Legend& legend,
+              const PixelAreas& areas, const Cleanup& cleanup);
 
   /// Row of tiles by row of tiles.
   void add(const ClassBlock& block);
@@ -36,8 +39,12 @@ class MapProducts {
 
  private:
   void add_raw_row(std::span<const std::uint8_t> classes, std::span<const std::uint8_t> confidence);
-  void add_clean_row(RunRow runs);
+  RunRow within_clip(const RunRow& runs);
+  void add_merged_row(RunRow runs);
 
+  Window window_;
+  Window frame_;
+  bool clipped_;
   const Legend& legend_;
   const PixelAreas& areas_;
   io::MapRasterWriter rasters_;
@@ -45,8 +52,10 @@ class MapProducts {
   std::optional<Preview> preview_;
   postprocess::Sieve sieve_;
   tiling::RowAssembler rows_;
-  int raw_rows_ = 0;
-  int clean_rows_ = 0;
+  int raw_row_;
+  int merged_row_;
+  /// Of the rows that the sieve holds, if they are to be clipped.
+  std::deque<std::vector<std::uint8_t>> confidences_;
   postprocess::ClassAreas census_;
   std::int64_t low_confidence_pixels_ = 0;
   Report polygon_counts_{{"polygons", nullptr}, {"vertices", nullptr}};

@@ -37,12 +37,22 @@ class Mapper {
   const tiling::TileLayout& layout() const { return layout_; }
   std::unique_ptr<Predictor> make_predictor() const;
 
+  struct Extras {
+    /// How many pixels around a clip are classified too.
+    int margin = 0;
+    /// Is shown what the network is, on the map's grid and from any thread.
+    std::function<void(const Block&)> see = nullptr;
+  };
+
+  /// What the blocks cover, on the map's grid: all of it, and as much of the margin as the scene has.
+  Window frame(int margin) const;
   /// Hands on the map's blocks in the layout's order. Returns how many tiles went through the network.
-  /// `see`, if there is one, is shown what the network is, on the map's grid and from any thread.
   std::size_t run(const std::function<void(const ClassBlock&)>& consume, Progress& progress,
-                  const std::function<void(const Block&)>& see = nullptr) const;
+                  const Extras& extras) const;
 
  private:
+  ClassBlock clipped(const ClassBlock& block, const Window& part) const;
+
   inference::Model model_;
   inference::Device device_;
   Scene scene_;

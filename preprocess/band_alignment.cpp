@@ -2,8 +2,10 @@
 
 #include <oneapi/tbb/parallel_for.h>
 
+#include <opencv2/imgproc.hpp>
+
 #include "core/held_source.h"
-#include "preprocess/bands.h"
+#include "preprocess/planes.h"
 #include "preprocess/shift_field.h"
 
 namespace cropmap::preprocess {
@@ -12,10 +14,19 @@ namespace {
 constexpr double kLeastShift = 0.4;
 constexpr int kRadius = 6;
 
-SourcePtr bands_of(const Site& site, std::vector<int> bands) {
+/// The strength of a band's edges. Near-infrared looks like no visible band, but has its edges where they do.
+SourcePtr edges_of(const Site& site, int band) {
+  cv::Mat1f across;
+  cv::Mat1f down;
+  cv::Sobel(plane_of(site.patch, band), across, CV_32F, 1, 0);
+  cv::Sobel(plane_of(site.patch, band), down, CV_32F, 0, 1);
+  Block edges(site.patch.window, 1);
+  edges.valid = site.patch.valid;
+  std::transform(across.begin(), across.end(), down.begin(), edges.values.begin(),
+                 [](float x, float y) { return std::sqrt(std::hypot(x, y)); });
   SourceInfo info;
   info.grid = {site.patch.window.right(), site.patch.window.bottom(), {}, {}, {}};
-  return picked(held(info, site.patch), std::move(bands));
+  return held(info, edges);
 }
 
 /// What `measure` finds at about half of the sites or more.
@@ -29,35 +40,23 @@ std::optional<Point> agreed(const std::vector<Site>& sites,
   return group.size() >= std::max<std::size_t>(2, sites.size() / 2) ? std::optional(mean_of(group)) : std::nullopt;
 }
 
-Point shift_from_the_rest(const std::vector<Site>& sites, const SourcePtr& pan, int band) {
-  std::vector<int> others;
+Point shift_from_the_rest(const std::vector<Site>& sites, int band) {
   std::optional<Point> least;
   for (int other = std::max(0, band - 3); other < std::min(sites.front().patch.bands, band + 4); ++other) {
     if (other == band) continue;
-    others.push_back(other);
     const std::optional<Point> shift = agreed(sites, [&](const Site& site) {
-      return match({bands_of(site, {band})->read(site.patch.window.grown(-kRadius)), {}}, bands_of(site, {other}),
-                   kRadius);
+      return match({edges_of(site, band)->read(site.patch.window.grown(-kRadius)), {}}, edges_of(site, other), kRadius);
     });
     // A band that lies with any other is in place.
     if (shift && length(*shift) < kLeastShift) return {};
     if (shift && (!least || length(*shift) < length(*least))) least = shift;
   }
-  if (least) return *least;
-  // Near-infrared looks like no visible band, but the panchromatic image looks like both.
-  const Point shift =
-      agreed(sites, [&](const Site& site) {
-        const auto own = match({bands_of(site, {band})->read(site.patch.window), site.to_other}, pan, kRadius);
-        const auto rest =
-            own ? match({bands_of(site, others)->read(site.patch.window), site.to_other}, pan, kRadius) : own;
-        return own && rest ? std::optional(*own - *rest) : std::nullopt;
-      }).value_or(Point{});
-  return length(shift) < kLeastShift ? Point{} : shift;
+  return least.value_or(Point{});
 }
 
 }  // namespace
 
-std::vector<Point> band_shifts(const std::vector<Site>& sites, const SourcePtr& pan) {
+std::vector<Point> band_shifts(const std::vector<Site>& sites) {
   const int bands = sites.empty() ? 0 : sites.front().patch.bands;
   std::vector<Site> whole;
   for (const Site& site : sites) {
@@ -67,7 +66,7 @@ std::vector<Point> band_shifts(const std::vector<Site>& sites, const SourcePtr& 
   }
   std::vector<Point> shifts(bands);
   if (whole.empty() || bands < 3) return shifts;
-  tbb::parallel_for(0, bands, [&](int band) { shifts[band] = shift_from_the_rest(whole, pan, band); });
+  tbb::parallel_for(0, bands, [&](int band) { shifts[band] = shift_from_the_rest(whole, band); });
   // Two bands that each point to the other leave it open which is out of place.
   const auto moved = std::ranges::count_if(shifts, [](Point shift) { return length(shift) > 0; });
   return 2 * moved < bands ? shifts : std::vector<Point>(bands);

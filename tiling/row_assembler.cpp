@@ -3,8 +3,8 @@
 namespace cropmap::tiling {
 
 void RowAssembler::add(const ClassBlock& block) {
-  if (block.window.x == 0) {
-    filling_.window = {0, block.window.y, width_, block.window.height};
+  if (block.window.x == left_) {
+    filling_.window = {left_, block.window.y, width_, block.window.height};
     filling_.classes.resize(filling_.window.area());
     filling_.confidence.resize(filling_.window.area());
   }
@@ -12,8 +12,8 @@ void RowAssembler::add(const ClassBlock& block) {
   copy_overlap(block.confidence.data(), block.window, filling_.confidence.data(), filling_.window);
 
   // The full strip goes out a few rows with each tile of the next. All at once, it would stall the workers.
-  release_rows(static_cast<int>(std::int64_t{full_.window.height} * block.window.right() / width_));
-  if (block.window.right() == width_) {
+  release_rows(static_cast<int>(std::int64_t{full_.window.height} * (block.window.right() - left_) / width_));
+  if (block.window.right() == left_ + width_) {
     std::swap(filling_, full_);
     released_ = 0;
   }

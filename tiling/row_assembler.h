@@ -13,8 +13,9 @@ class RowAssembler {
  public:
   using Row = std::span<const std::uint8_t>;
 
-  RowAssembler(int width, std::function<void(Row classes, Row confidence)> consume)
-      : width_(width), consume_(std::move(consume)) {}
+  /// The tiles cover `frame`.
+  RowAssembler(const Window& frame, std::function<void(Row classes, Row confidence)> consume)
+      : left_(frame.x), width_(frame.width), consume_(std::move(consume)) {}
 
   void add(const ClassBlock& block);
   /// Hands on the rows that are still held.
@@ -23,6 +24,7 @@ class RowAssembler {
  private:
   void release_rows(int count);
 
+  int left_;
   int width_;
   std::function<void(Row, Row)> consume_;
   ClassBlock filling_;

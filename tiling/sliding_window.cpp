@@ -13,10 +13,6 @@ ClassBlock unobserved(const Window& window) {
   return {window, std::vector(window.area(), kNoClass), std::vector(window.area(), kNoClass)};
 }
 
-bool reaches(const Region& region, const Window& window) {
-  return region.inside->read(window.intersection(region.bounds)).any_valid();
-}
-
 struct TileResult {
   Tile tile;
   std::optional<Block> weighted;
@@ -66,7 +62,8 @@ ClassBlock most_probable(const Block& probabilities, const Window& window, const
 }
 
 std::size_t classify(const Source& source, const Predictor& predictor, const Legend& legend, const TileLayout& layout,
-                     const std::function<void(const ClassBlock&)>& consume, const std::optional<Region>& wanted) {
+                     const std::function<void(const ClassBlock&)>& consume,
+                     const std::function<bool(const Window&)>& wanted) {
   Blender blender(layout, predictor.class_count());
   const auto batch_size = static_cast<std::size_t>(predictor.batch_size());
 
@@ -75,7 +72,7 @@ std::size_t classify(const Source& source, const Predictor& predictor, const Leg
     std::vector<Block> inputs;
     std::vector<std::size_t> owners;
     for (std::size_t i = batch * batch_size; i < std::min(layout.count(), (batch + 1) * batch_size); ++i) {
-      Block input = !wanted || reaches(*wanted, layout[i].used) ? source.read(layout[i].input) : Block();
+      Block input = !wanted || wanted(layout[i].used) ? source.read(layout[i].input) : Block();
       if (input.any_valid()) {
         inputs.push_back(std::move(input));
         owners.push_back(results.size());
@@ -85,7 +82,6 @@ std::size_t classify(const Source& source, const Predictor& predictor, const Leg
     if (inputs.empty()) return results;
     std::vector<Block> predictions = predictor.predict(inputs);
     for (std::size_t i = 0; i < owners.size(); ++i) {
-      if (wanted) predictions[i].restrict_to(wanted->inside->read(predictions[i].window));
       results[owners[i]].weighted = blender.weighted(results[owners[i]].tile, predictions[i]);
     }
     return results;

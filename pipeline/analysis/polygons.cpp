@@ -39,6 +39,8 @@ Cleanup::Cleanup(const CleanupOptions& options, const Grid& grid) : vertex_limit
   const Point pixel = grid.pixel_size.value_or(Point{1, 1});
   const double min_area = options.min_area.value_or(default_min_area(grid.resolution().value_or(0)));
   least_area = grid.crs.empty() ? min_area / (pixel.x * pixel.y) : min_area;
+  constexpr double kFarthestReach = 256;
+  reach = static_cast<int>(std::min(kFarthestReach, std::ceil(min_area / (pixel.x * pixel.y))));
   simplification = {options.simplify.value_or(std::max(pixel.x, pixel.y)), pixel};
   settings = {{"min_area_m2", min_area}, {"simplify_m", simplification.tolerance}};
 }

@@ -23,6 +23,8 @@ struct Cleanup {
 
   /// For the sieve: in square metres, or in pixels where there is no CRS.
   double least_area = 0;
+  /// How many pixels away the ground can decide whether a patch merges.
+  int reach = 0;
   postprocess::Simplification simplification;
   std::size_t vertex_limit;
   /// What was chosen, as the options would give it.

@@ -55,9 +55,9 @@ SourcePtr band_by_band(const PlacedImage& colours, const std::vector<Point>& shi
 }
 
 /// Empty if the bands line up.
-std::vector<Point> find_band_shifts(const std::vector<Site>& sites, const SourcePtr& pan, const SourceInfo& image,
-                                    Report& report, Progress& progress) {
-  std::vector<Point> shifts = preprocess::band_shifts(sites, pan);
+std::vector<Point> find_band_shifts(const std::vector<Site>& sites, const SourceInfo& image, Report& report,
+                                    Progress& progress) {
+  std::vector<Point> shifts = preprocess::band_shifts(sites);
   for (int number = 1; const Point shift : shifts) {
     if (length(shift) > 0) {
       report["band_shifts"].push_back({{"band", number}, {"shift_pixels", {shift.x, shift.y}}});
@@ -106,7 +106,7 @@ Fusion fit_fusion(const PlacedImage& colours, const PlacedImage& pan, const Sour
 
   Fusion fusion{colours, {}};
   SourcePtr aligned = colours.source;
-  if (options.coregister) fusion.band_shifts = find_band_shifts(sites, pan.source, aligned->info(), report, progress);
+  if (options.coregister) fusion.band_shifts = find_band_shifts(sites, aligned->info(), report, progress);
   if (!fusion.band_shifts.empty()) {
     const Grid& own = colours.source->grid();
     aligned = band_by_band({colours.source, affine_placement(own.transform)}, fusion.band_shifts, own);

@@ -103,7 +103,8 @@ TEST_F(Deliverables, TheItemPlacesTheMapAndRecordsHowItWasMade) {
   EXPECT_EQ(properties["cropmap:model"]["sha256"], io::sha256_of_text(read_text("m.safetensors")));
   EXPECT_EQ(io::sha256_of_text("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   // GDAL's reader of STAC items finds the raster by them.
-  const io::Dataset placed = open_with_gdal("STACIT:\"out/item.json\":asset=classes");
+  std::filesystem::current_path("out");
+  const io::Dataset placed = open_with_gdal(R"(STACIT:"item.json":asset=classes)");
   EXPECT_EQ(placed->GetRasterXSize(), 150);
 }
 

@@ -170,7 +170,7 @@ TEST_F(Delivery, TheWholeSceneAClipOfItAndItsPreparedImageGetTheSameClasses) {
   EXPECT_TRUE(read_band("whole/confidence.tif") == read_band("prepared/confidence.tif"));
 
   const json part = run_json("map sim --dem sim/dem.tif --model m.safetensors --clip farm.gpkg -o part");
-  EXPECT_LT(3 * part["tiles_predicted"].get<int>(), whole["tiles_predicted"]);
+  EXPECT_LT(2 * part["tiles_predicted"].get<int>(), whole["tiles_predicted"]);
   for (const char* file : {"/classes.tif", "/confidence.tif"}) {
     const SourcePtr clipped = open_image(std::string("part") + file);
     const Block found = read_all(*clipped);

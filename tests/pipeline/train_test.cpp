@@ -39,7 +39,7 @@ TEST_F(Train, MappingSeesWhatTrainingSaw) {
   const nlohmann::json trained = run_json(
       "train a/ms.tif --pan a/pan.tif --labels a/labels.tif --classes a/classes.csv --val b/ms.tif "
       "--val-pan b/pan.tif --val-labels b/labels.tif --network lite --epochs 2 --batch 8 -o m.safetensors");
-  run_json("map b/ms.tif --pan b/pan.tif --model m.safetensors -o out");
+  run_json("map b/ms.tif --pan b/pan.tif --model m.safetensors --min-area 0 -o out");
   const nlohmann::json mapped = run_json("evaluate out/classes.tif --labels b/labels.tif");
   EXPECT_EQ(mapped["confusion_matrix"], trained["validation"]["confusion_matrix"]);
   EXPECT_GT(mapped["overall_accuracy"], 0.85);

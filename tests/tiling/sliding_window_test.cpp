@@ -58,7 +58,7 @@ struct Map {
 Map map_of(const Source& source, const Predictor& predictor, int tile, int overlap, std::size_t* predicted = nullptr) {
   const Grid& grid = source.grid();
   Map map;
-  tiling::RowAssembler rows(grid.width, [&](auto classes, auto confidence) {
+  tiling::RowAssembler rows(grid.window(), [&](auto classes, auto confidence) {
     std::ranges::copy(classes, std::back_inserter(map.classes));
     std::ranges::copy(confidence, std::back_inserter(map.confidence));
   });
