@@ -97,10 +97,14 @@ struct Overview {
   }
 
   double height_at(Point dem_pixel) const {
+    // Not cv::getRectSubPix, whose last bit depends on whether the thread has turned IPP off yet.
     const Point position = position_of(dem_pixel);
-    cv::Mat1f height;
-    cv::getRectSubPix(heights, {1, 1}, cv::Point2d(position.x, position.y), height);
-    return height(0);
+    const int left = cvFloor(position.x);
+    const int top = cvFloor(position.y);
+    const auto along = [&](int row) {
+      return std::lerp(heights(row, left), heights(row, std::min(left + 1, heights.cols - 1)), position.x - left);
+    };
+    return std::lerp(along(top), along(std::min(top + 1, heights.rows - 1)), position.y - top);
   }
 
   bool knows(Point dem_pixel) const {
