@@ -96,7 +96,8 @@ def control(bench: Bench) -> None:
         longitude, latitude, height = points[index]["geometry"]["coordinates"]
         chosen, out = bench.work / "gcps.geojson", bench.work / "own.tif"
         chosen.write_text(json.dumps(collection | {"features": [points[i] for i in used]}), encoding="utf-8")
-        cropmap("prepare", ramp, "--height", height, *(["--gcps", chosen] if used else []), "-o", out)
+        correction: list[Word] = ["--gcps", chosen] if used else []
+        cropmap("prepare", ramp, "--height", height, *correction, "-o", out)
         with rasterio.open(out) as raster:
             (x,), (y,) = transform("EPSG:4326", raster.crs, [longitude], [latitude])
             position = np.array(~raster.transform * (x, y)) - 0.5

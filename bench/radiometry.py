@@ -81,7 +81,9 @@ def haze(bench: Bench) -> None:
         )
         print_row(title, *(estimate(folder, "--dem", folder / "dem.tif") for folder in folders))
     overpass = Overpass(bench, "2021-04-20 11:10:00", 37.5, 50, 10, 282)
-    surface = read_raster(bench.agnet("train_image.tif"))[:, :900, :900].repeat(4, 1).repeat(4, 2).astype("float32") / 1e4
+    surface = (
+        read_raster(bench.agnet("train_image.tif"))[:, :900, :900].repeat(4, 1).repeat(4, 2).astype("float32") / 1e4
+    )
     cells = []
     for depth in depths:
         overpass.observe(surface, depth)

@@ -11,7 +11,7 @@ from rasterio.transform import from_origin
 def reduced(image: np.ndarray, sigma: float) -> np.ndarray:
     """Blurred, and sampled at the centre of each square of four by four pixels."""
     soft = np.stack([cv2.GaussianBlur(band, (0, 0), sigma, borderType=cv2.BORDER_REFLECT) for band in image])
-    return sum(soft[:, row::4, column::4] for row in (1, 2) for column in (1, 2)) / 4
+    return np.mean([soft[:, row::4, column::4] for row in (1, 2) for column in (1, 2)], axis=0)
 
 
 def write_pair(bench: Bench, colours: np.ndarray, pan: np.ndarray, offset: tuple[float, float] = (0, 0)) -> list[Path]:

@@ -76,8 +76,12 @@ def zonal(bench: Bench) -> None:
         own("--pixels")
         worst = 0.0
         with ours.open(encoding="utf-8") as file:
-            for row, (pixels, values, shares) in zip(csv.DictReader(file), json.loads(theirs.read_bytes()), strict=True):
-                errors = (abs(float(row[f"{value}_share"]) - share) for value, share in zip(values, shares, strict=True))
+            for row, (pixels, values, shares) in zip(
+                csv.DictReader(file), json.loads(theirs.read_bytes()), strict=True
+            ):
+                errors = (
+                    abs(float(row[f"{value}_share"]) - share) for value, share in zip(values, shares, strict=True)
+                )
                 worst = max(worst, abs(float(row["mapped_pixels"]) / pixels - 1), *errors)
         times = f"{peer.seconds:.2f} s", f"{run.seconds:.2f} s", f"{peer.seconds / run.seconds:.1f}x"
         print_row(f"{count:,}", f"{vertices:,}", *times, f"{worst:.0e}")
@@ -87,7 +91,10 @@ def cleanup(bench: Bench) -> None:
     """Weigh the least patch size on Ag-Net's val split, and count the labelled plants of a UAV mosaic that it takes."""
     labels = read_raster(bench.data / "weedmap-uav-sugarbeet/field001_labels.tif")[0]
     plants = np.concatenate(
-        [cv2.connectedComponentsWithStats((labels == kind).astype("uint8"), connectivity=4)[2][1:, 4] for kind in (1, 2)]
+        [
+            cv2.connectedComponentsWithStats((labels == kind).astype("uint8"), connectivity=4)[2][1:, 4]
+            for kind in (1, 2)
+        ]
     )
     out = bench.work / "map"
     print_header("Least pixels", "Polygons at 30 m", "val mIoU", "Patches of plants at 1 cm that are smaller")

@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 5> kKindNames{"unknown", "dn", "toa", "su
 }  // namespace
 
 std::string band_name(std::string_view text) {
-  std::string name = squeezed(text);
+  const std::string name = squeezed(text);
   const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   if (stem.empty() || stem == "band" || stem == "layer") return {};
   static const std::map<std::string, std::string> synonyms{

@@ -26,8 +26,8 @@ struct Encoding {
     float decode(float stored) const { return static_cast<float>((stored * scale) + offset); }
   };
 
-  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the number is positive, and this vectorises
   static int nearest_uint16(float number) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the number is positive, and this vectorises
     return static_cast<int>(std::min(std::max(number, 1.0F), 65535.0F) + 0.5F);
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "core/window.h"
 
 namespace cropmap {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 struct Point {
   double x = 0;
@@ -31,8 +34,8 @@ std::vector<Point> lattice_over(const Window& window, int count);
 
 /// The smallest rectangle that holds the finite points added to it.
 struct Box {
-  Point low{INFINITY, INFINITY};
-  Point high{-INFINITY, -INFINITY};
+  Point low{kInfinity, kInfinity};
+  Point high{-kInfinity, -kInfinity};
 
   void add(Point point);
   /// Adds the centres of its pixels.

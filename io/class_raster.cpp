@@ -75,7 +75,7 @@ Legend ClassRaster::named_classes() const {
 }
 
 std::vector<Window> ClassRaster::strips() const {
-  constexpr unsigned kStripPixels = 1U << 21U;
+  constexpr unsigned kStripPixels = 1U << 20U;
   const auto height = static_cast<int>(std::bit_floor(std::clamp(kStripPixels / grid().width, 1U, 256U)));
   std::vector<Window> windows;
   for (int top = 0; top < grid().height; top += height)

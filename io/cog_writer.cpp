@@ -110,8 +110,8 @@ void CogWriter::finish() {
   const auto keep_going = [](double /*done*/, const char* /*message*/, void* /*data*/) {
     return stop_requested() ? 0 : 1;
   };
-  Dataset cog(driver("COG").CreateCopy(watched(path_).c_str(), open_dataset(staged_path, GDAL_OF_RASTER).get(), 0, options,
-                                       keep_going, nullptr));
+  Dataset cog(driver("COG").CreateCopy(watched(path_).c_str(), open_dataset(staged_path, GDAL_OF_RASTER).get(), 0,
+                                       options, keep_going, nullptr));
   throw_if_stop_requested();
   check_written(cog != nullptr, path_);
   close_written(cog);

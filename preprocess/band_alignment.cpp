@@ -11,22 +11,36 @@
 namespace cropmap::preprocess {
 namespace {
 
-constexpr double kLeastShift = 0.4;
 constexpr int kRadius = 6;
 
-/// The strength of a band's edges. Near-infrared looks like no visible band, but has its edges where they do.
-SourcePtr edges_of(const Site& site, int band) {
+/// How two bands are compared.
+struct Likeness {
+  cv::Mat1f (*view)(const cv::Mat1f& plane);
+  /// A smaller shift may be this method's own error.
+  double least_shift;
+};
+
+cv::Mat1f edges_of(const cv::Mat1f& plane) {
   cv::Mat1f across;
   cv::Mat1f down;
-  cv::Sobel(plane_of(site.patch, band), across, CV_32F, 1, 0);
-  cv::Sobel(plane_of(site.patch, band), down, CV_32F, 0, 1);
-  Block edges(site.patch.window, 1);
-  edges.valid = site.patch.valid;
-  std::transform(across.begin(), across.end(), down.begin(), edges.values.begin(),
-                 [](float x, float y) { return std::sqrt(std::hypot(x, y)); });
+  cv::Sobel(plane, across, CV_32F, 1, 0);
+  cv::Sobel(plane, down, CV_32F, 0, 1);
+  cv::pow(across.mul(across) + down.mul(down), 0.25, across);
+  return across;
+}
+
+constexpr Likeness kBrightness{[](const cv::Mat1f& plane) { return plane; }, 0.7};
+/// Near-infrared looks like no visible band, but has its edges about where they do.
+constexpr Likeness kEdges{edges_of, 1};
+
+SourcePtr view_of(const Site& site, int band, const Likeness& likeness) {
+  Block view(site.patch.window, 1);
+  view.valid = site.patch.valid;
+  const cv::Mat1f plane = likeness.view(plane_of(site.patch, band));
+  view.values.assign(plane.begin(), plane.end());
   SourceInfo info;
   info.grid = {site.patch.window.right(), site.patch.window.bottom(), {}, {}, {}};
-  return held(info, edges);
+  return held(info, view);
 }
 
 /// What `measure` finds at about half of the sites or more.
@@ -40,18 +54,20 @@ std::optional<Point> agreed(const std::vector<Site>& sites,
   return group.size() >= std::max<std::size_t>(2, sites.size() / 2) ? std::optional(mean_of(group)) : std::nullopt;
 }
 
-Point shift_from_the_rest(const std::vector<Site>& sites, int band) {
+/// No value if the band is like no other.
+std::optional<Point> shift_from_the_rest(const std::vector<Site>& sites, int band, const Likeness& likeness) {
   std::optional<Point> least;
   for (int other = std::max(0, band - 3); other < std::min(sites.front().patch.bands, band + 4); ++other) {
     if (other == band) continue;
     const std::optional<Point> shift = agreed(sites, [&](const Site& site) {
-      return match({edges_of(site, band)->read(site.patch.window.grown(-kRadius)), {}}, edges_of(site, other), kRadius);
+      const Block patch = view_of(site, band, likeness)->read(site.patch.window.grown(-kRadius));
+      return match({patch, {}}, view_of(site, other, likeness), kRadius);
     });
     // A band that lies with any other is in place.
-    if (shift && length(*shift) < kLeastShift) return {};
+    if (shift && length(*shift) < likeness.least_shift) return Point{};
     if (shift && (!least || length(*shift) < length(*least))) least = shift;
   }
-  return least.value_or(Point{});
+  return least;
 }
 
 }  // namespace
@@ -66,7 +82,10 @@ std::vector<Point> band_shifts(const std::vector<Site>& sites) {
   }
   std::vector<Point> shifts(bands);
   if (whole.empty() || bands < 3) return shifts;
-  tbb::parallel_for(0, bands, [&](int band) { shifts[band] = shift_from_the_rest(whole, band); });
+  tbb::parallel_for(0, bands, [&](int band) {
+    const std::optional<Point> shift = shift_from_the_rest(whole, band, kBrightness);
+    shifts[band] = shift ? *shift : shift_from_the_rest(whole, band, kEdges).value_or(Point{});
+  });
   // Two bands that each point to the other leave it open which is out of place.
   const auto moved = std::ranges::count_if(shifts, [](Point shift) { return length(shift) > 0; });
   return 2 * moved < bands ? shifts : std::vector<Point>(bands);

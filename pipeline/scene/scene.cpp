@@ -89,8 +89,8 @@ Scene open_scene(const SceneOptions& options, Progress& progress) {
 
 Encoding encoding_for(const Source& image) {
   const SourceInfo& info = image.info();
-  double low = INFINITY;
-  double high = -INFINITY;
+  double low = kInfinity;
+  double high = -kInfinity;
   for (auto band = info.bands.begin(); const BandStatistics& values : preprocess::sample_statistics(image, 1U << 18U)) {
     if (is_index(*band++)) continue;
     low = std::min(low, values.low);

@@ -12,11 +12,11 @@ if __name__ == "__main__":
     folder.mkdir(exist_ok=True)
     quoted = (name.replace('"', '""') for name in NAMES)
     rows = (f'{value},"{name}",{COLOURS[value]},{value or "*"}\n' for value, name in enumerate(quoted))
-    (folder / "legend.csv").write_text("value,name,color,labels\n" + "".join(rows), encoding="utf-8")
+    (folder / "names.csv").write_text("value,name,color,labels\n" + "".join(rows), encoding="utf-8")
     for words in (
-        "simulate --sensor pair --size 1100x800 --seed 3 -o scene",
-        "train scene/truth.tif --labels scene/labels.tif --classes legend.csv --network lite --epochs 1 -o m.safetensors",
-        "map scene/truth.tif --model m.safetensors -o map",
+        "simulate --sensor pair --size 1100x800 --seed 3 -o sim",
+        "train sim/truth.tif --labels sim/labels.tif --classes names.csv --network lite --epochs 1 -o m.safetensors",
+        "map sim/truth.tif --model m.safetensors -o map",
         "vectorize map/classes.tif -o fields.shp",
         "stats map/classes.tif --zones map/fields.gpkg -o zones.gpkg",
         "sample map/classes.tif -o points.gpkg",

@@ -45,6 +45,11 @@ TEST_F(Prepare, ASharpenedFileReadsAsThePairDoes) {
   EXPECT_TRUE(read_all(*file).values == read_all(*pair).values);
 }
 
+TEST_F(Prepare, BandsThatLineUpAreLeftAlone) {
+  run_json("simulate -o sim --size 1536 --seed 1 --no-truth --unpacked");
+  EXPECT_FALSE(run_json("info sim --dem sim/dem.tif")["details"].contains("band_shifts"));
+}
+
 TEST_F(Prepare, ABandThatLiesOffTheOthersIsMovedBack) {
   run_json("simulate --sensor pair -o sim --size 800");
   EXPECT_FALSE(run_json("prepare sim/ms.tif --pan sim/pan.tif -o aligned.tif")["details"].contains("band_shifts"));
