@@ -23,9 +23,9 @@ dependencies:
   - cmake=4
   - ninja=1
   - ccache=4
-  - clang-21  # its built-in headers, which clang-tidy needs
-  - clang-format=21
-  - clang-tools=21
+  - clang-22  # its built-in headers, which clang-tidy needs
+  - clang-format=22
+  - clang-tools=22  # several times as fast as 21, since it skips system headers
   - python=3.11
   - ruff=0.16
   - mypy=2

@@ -7,6 +7,7 @@
 #include <utility>
 
 template <>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): C++26 has this one, and then it goes
 struct std::formatter<std::filesystem::path> : std::formatter<std::string> {
   auto format(const std::filesystem::path& path, std::format_context& context) const {
     return std::formatter<std::string>::format(path.string(), context);

@@ -17,6 +17,6 @@ bool is_archive(const std::filesystem::path& path);
 void unpack(const std::filesystem::path& archive, const std::filesystem::path& folder,
             const std::function<bool(const std::string& name)>& wanted, Progress& progress);
 
-void write_tar_gz(const std::filesystem::path& archive, const std::vector<std::filesystem::path>& files);
+void write_tar_gz(const std::filesystem::path& path, const std::vector<std::filesystem::path>& files);
 
 }  // namespace cropmap::io

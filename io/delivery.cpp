@@ -52,7 +52,7 @@ std::optional<fs::path> xml_of(const Member& member) {
   for (const std::string& stem : {member.path.stem().string(), member.product}) {
     for (const char* suffix : {".xml", ".XML"}) {
       // The XML without a suffix serves only the parts of a wide-field image.
-      const fs::path xml = member.path.parent_path() / (stem + suffix);
+      fs::path xml = member.path.parent_path() / (stem + suffix);
       if (fs::exists(xml) && (stem != member.product || member.product.find("_WFV") != std::string::npos)) return xml;
     }
   }

@@ -21,8 +21,9 @@ struct Piece {
 };
 
 template <typename Number>
-constexpr Number kNodata =
-    std::is_same_v<Number, float> ? std::numeric_limits<Number>::quiet_NaN() : Number(sizeof(Number) == 1 ? 255 : 0);
+constexpr Number kNodata = sizeof(Number) == 1 ? 255 : 0;
+template <>
+constexpr float kNodata<float> = NAN;
 
 /// Returns how many values lay more than one step outside what `Number` holds.
 template <typename Number>

@@ -22,15 +22,16 @@ Dataset table_as_points(const std::string& path, const SourceInfo& map) {
   const std::string wkt = axes[0] == "x" ? map.grid.crs : geographic_crs();
   const OGRSpatialReference crs = spatial_reference(wkt);
   OGRLayer& layer = *dataset->CreateLayer("points", wkt.empty() ? nullptr : &crs, wkbPoint);
+  std::vector<std::string> columns;
   for (const auto& [name, text] : rows[0].cells) {
-    const OGRFieldDefn field(name.c_str(), OFTString);
-    if (!name.empty() && std::ranges::count(axes, name) == 0)
-      check_written(layer.CreateField(&field) == OGRERR_NONE, path);
+    if (name.empty() || std::ranges::count(axes, name) > 0) continue;
+    const OGRFieldDefn field(squeezed(name) == squeezed(kMapIdField) ? kMapIdField : name.c_str(), OFTString);
+    check_written(layer.CreateField(&field) == OGRERR_NONE, path);
+    columns.push_back(name);
   }
   for (const CsvRecord& row : rows) {
     OGRFeature feature(layer.GetLayerDefn());
-    for (int field = 0; field < feature.GetFieldCount(); ++field)
-      feature.SetField(field, row[feature.GetFieldDefnRef(field)->GetNameRef()].c_str());
+    for (int field = 0; const std::string& name : columns) feature.SetField(field++, row[name].c_str());
     feature.SetGeometry(std::make_unique<OGRPoint>(row.number(axes[0]), row.number(axes[1])));
     check_written(layer.CreateFeature(&feature) == OGRERR_NONE, path);
   }
@@ -62,13 +63,18 @@ Points read_points(const std::string& path, const SourceInfo& map, const LabelOp
   const Dataset dataset =
       is_table(path) ? table_as_points(path, map) : open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR);
   OGRLayer& layer = choose_layer(*dataset, options.layer, "Name one with --label-layer.");
-  const bool has_reference = layer.GetLayerDefn()->GetFieldIndex(kReferenceField) >= 0;
+  // A sample that has lost its references must not be scored against its own strata.
+  const bool by_reference =
+      std::ranges::any_of(std::array{kReferenceField, kStratumField, kMapIdField},
+                          [&](const char* name) { return layer.GetLayerDefn()->GetFieldIndex(name) >= 0; });
   const std::optional<std::string> field = choose_label_field(
-      layer, path, options.field.empty() && has_reference ? kReferenceField : options.field, legend, progress);
+      layer, path, options.field.empty() && by_reference ? kReferenceField : options.field, legend, progress);
   if (!field) throw InputError("{} has no field for the class. Give it one named '{}'.", path, kReferenceField);
 
   const OutlinePlacer placer(layer, path, map, progress);
-  Points points{{}, is_table(path) ? std::vector<std::filesystem::path>{path} : files_of(*dataset)};
+  Points points{{},
+                is_table(path) ? std::vector<std::filesystem::path>{path} : files_of(*dataset),
+                lower_case(*field) == kReferenceField};
   for_each_feature(*dataset, layer, [&](const OGRFeature& feature) {
     const auto text = [&](const char* name) {
       const int index = feature.GetFieldIndex(name);

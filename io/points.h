@@ -25,6 +25,8 @@ struct LabelledPoint {
 struct Points {
   std::vector<LabelledPoint> list;
   std::vector<std::filesystem::path> files;
+  /// Whether the labels come from the field "reference".
+  bool are_references = false;
 };
 
 /// Whether `path` is a table, or a layer of points.

@@ -160,10 +160,41 @@ OutlinePlacer::OutlinePlacer(const OGRLayer& layer, const std::string& path, con
   const OGRSpatialReference target = spatial_reference(scene.grid.crs);
   to_scene_crs_.reset(OGRCreateCoordinateTransformation(crs, &target));
   if (!to_scene_crs_) throw InputError("{} cannot be brought to the scene's CRS: {}", path, gdal_message());
+
+  Box box;
+  for (const Point corner : lattice_over(grid_.window().grown(1 + (std::max(grid_.width, grid_.height) / 10)), 2))
+    box.add(grid_.transform(corner));
+  const std::unique_ptr<OGRCoordinateTransformation> back(to_scene_crs_->GetInverse());
+  OGREnvelope found;
+  // A world map's corners may have no place in the other CRS, so only a scene's own are trusted.
+  const bool is_regional = grid_.resolution().value_or(0) * std::max(grid_.width, grid_.height) < 3e6;
+  if (!is_regional || !back ||
+      back->TransformBounds(box.low.x, box.low.y, box.high.x, box.high.y, &found.MinX, &found.MinY, &found.MaxX,
+                            &found.MaxY, 21) == 0)
+    return;
+  if (found.MaxX < found.MinX) found.MaxX += 360;
+  surroundings_ = found;
+}
+
+/// The far side of the globe can come out torn across the scene, as Brazil does in China's UTM zones.
+bool OutlinePlacer::is_far_off(const OGRPolygon& polygon) const {
+  if (surroundings_.IsInit() == 0) return false;
+  OGREnvelope box;
+  polygon.getEnvelope(&box);
+  const double turn = to_scene_crs_->GetSourceCS()->IsGeographic() != 0 ? 360 : 0;
+  const auto meets = [&](double shift) {
+    return box.MinX + shift <= surroundings_.MaxX && box.MaxX + shift >= surroundings_.MinX;
+  };
+  return box.MinY > surroundings_.MaxY || box.MaxY < surroundings_.MinY || !(meets(0) || meets(turn) || meets(-turn));
 }
 
 Outline OutlinePlacer::place(std::unique_ptr<OGRMultiPolygon> shape) const {
-  if (shape && to_scene_crs_) densify(*shape, *to_scene_crs_->GetSourceCS());
+  if (shape && to_scene_crs_) {
+    for (int index = shape->getNumGeometries() - 1; index >= 0; --index) {
+      if (is_far_off(*shape->getGeometryRef(index))) shape->removeGeometry(index);
+    }
+    densify(*shape, *to_scene_crs_->GetSourceCS());
+  }
   if (!shape || (to_scene_crs_ && shape->transform(to_scene_crs_.get()) != OGRERR_NONE)) return {std::move(shape), {}};
   ToPixels to_pixels(to_pixels_);
   shape->accept(&to_pixels);

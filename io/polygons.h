@@ -43,16 +43,20 @@ class OutlinePlacer {
  public:
   OutlinePlacer(const OGRLayer& layer, const std::string& path, const SourceInfo& scene, Progress& progress);
 
-  /// `shape` may be null.
+  /// `shape` may be null. Polygons of it that lie far off in another CRS are left out.
   Outline place(std::unique_ptr<OGRMultiPolygon> shape) const;
   /// Not finite if it has no place in the scene's CRS.
   Point place(Point point) const;
 
  private:
+  bool is_far_off(const OGRPolygon& polygon) const;
+
   const Grid& grid_;
   Affine to_pixels_;
   /// Null if the two share a CRS.
   std::unique_ptr<OGRCoordinateTransformation> to_scene_crs_;
+  /// The scene and some ground around it in the layer's CRS, if that could be found.
+  OGREnvelope surroundings_;
 };
 
 /// Calls `visit` for each feature. The shape is null if it has no polygon.

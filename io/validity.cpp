@@ -14,16 +14,16 @@ bool is_plainly_simple(const OGRLinearRing& ring) {
   if (count < 4 || count > kMostPoints || ring.get_IsClosed() == 0) return false;
   std::array<OGRRawPoint, kMostPoints> points;
   ring.getPoints(points.data());
-  const auto apart = [&](int side, int other) {
-    const OGRRawPoint from = points[side];
-    const OGRRawPoint to = points[side + 1];
+  const auto apart = [&](int one, int next) {
+    const OGRRawPoint from = points[one];
+    const OGRRawPoint to = points[one + 1];
     const auto turn = [&](OGRRawPoint point) {
       return ((to.x - from.x) * (point.y - from.y)) - ((to.y - from.y) * (point.x - from.x));
     };
     const auto before = [&](double OGRRawPoint::* axis) {
-      return std::max(from.*axis, to.*axis) < std::min(points[other].*axis, points[other + 1].*axis);
+      return std::max(from.*axis, to.*axis) < std::min(points[next].*axis, points[next + 1].*axis);
     };
-    return before(&OGRRawPoint::x) || before(&OGRRawPoint::y) || turn(points[other]) * turn(points[other + 1]) > 0;
+    return before(&OGRRawPoint::x) || before(&OGRRawPoint::y) || turn(points[next]) * turn(points[next + 1]) > 0;
   };
   for (int side = 0; side < count - 1; ++side) {
     for (int other = side + 2; other < count - (side == 0 ? 2 : 1); ++other) {

@@ -36,12 +36,27 @@ std::string spare_name(std::vector<Column> columns, const char* wanted) {
   return columns.back().name;
 }
 
+/// GDAL would cut a name to a shapefile's ten bytes in the middle of a character.
+std::vector<Column> with_short_names(const std::vector<Column>& columns) {
+  constexpr std::size_t kLongest = 10;
+  std::vector<Column> shortened;
+  for (const auto& [name, type] : columns) {
+    for (std::size_t size = std::min(name.size(), kLongest);; --size) {
+      if (CPLIsUTF8(name.c_str(), static_cast<int>(size)) == 0) continue;
+      add_column(shortened, {name.substr(0, size), type});
+      if (shortened.back().name.size() <= kLongest) break;
+      shortened.pop_back();
+    }
+  }
+  return shortened;
+}
+
 OGRLayer& add_layer(GDALDataset& dataset, const VectorLayer& wanted, OGRwkbGeometryType geometry,
                     const std::vector<std::string>& options) {
   const OGRSpatialReference crs = spatial_reference(wanted.crs);
   OGRLayer* layer =
       dataset.CreateLayer(wanted.name.c_str(), wanted.crs.empty() ? nullptr : &crs, geometry, CPLStringList(options));
-  check_written(layer != nullptr, dataset.GetDescription());
+  if (layer == nullptr) throw Error("Could not make the layer {}: {}", wanted.name, gdal_message());
   for (const auto& [name, type] : wanted.columns) {
     const OGRFieldDefn definition(
         name.c_str(), std::array{OFTInteger, OFTInteger64, OFTReal, OFTString}.at(static_cast<std::size_t>(type)));
@@ -112,7 +127,9 @@ VectorWriter::VectorWriter(const fs::path& path, const VectorLayer& layer) : sta
                             : format.Create(watched(path).c_str(), 0, 0, 0, GDT_Unknown, nullptr));
   check_written(state_->dataset != nullptr, path);
   const auto shape = std::array{wkbPoint, wkbPolygon, wkbMultiPolygon}.at(static_cast<std::size_t>(layer.shape));
-  state_->layer = &add_layer(*state_->dataset, layer, shape, options);
+  VectorLayer stored = layer;
+  if (driver_name == "ESRI Shapefile") stored.columns = with_short_names(layer.columns);
+  state_->layer = &add_layer(*state_->dataset, stored, shape, options);
   state_->feature = std::make_unique<OGRFeature>(state_->layer->GetLayerDefn());
   if (state_->is_geopackage) check_written(state_->dataset->StartTransaction() == OGRERR_NONE, path);
 }
@@ -180,11 +197,10 @@ void VectorWriter::finish(const std::string& style) {
     // This builds the spatial index, which closing would do without reporting a failure.
     check_written(state_->layer->SyncToDisk() == OGRERR_NONE, state_->path);
     add_style(*state_->dataset, *state_->layer, style);
-  } else {
-    write_file(fs::path(state_->path).replace_extension(".qml"), style);
   }
   state_->feature.reset();
   close_written(state_->dataset);
+  if (!state_->is_geopackage) write_file(fs::path(state_->path).replace_extension(".qml"), style);
 }
 
 }  // namespace cropmap::io

@@ -49,7 +49,8 @@ struct File {
     if (append_as_hole({static_cast<const char*>(bytes), count})) return;
     note(VSIFWriteL(bytes, 1, count, handle) == count);
     // Sending data to the disk as it comes leaves the final fsync little to wait for.
-    if ((unsent_bytes += count) < (8U << 20U)) return;
+    unsent_bytes += count;
+    if (unsent_bytes < (8U << 20U)) return;
     unsent_bytes = 0;
     const auto descriptor = reinterpret_cast<std::intptr_t>(VSIFGetNativeFileDescriptorL(handle));
     ::sync_file_range(static_cast<int>(descriptor), 0, 0, SYNC_FILE_RANGE_WRITE);

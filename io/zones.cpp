@@ -60,10 +60,9 @@ class ZoneReader {
     if (empty > 0) progress.warn(std::format("Zones of {} that have no polygon, and so no area: {}.", path_, empty));
 
     const OutlinePlacer placer(layer_, path_, map, progress);
-    if (in_metres) pixel_area_ = std::pow(map.grid.resolution().value_or(1), 2);
-    const auto to_equal_area = in_metres ? equal_area_around(map) : nullptr;
+    to_equal_area_ = equal_area_around(map);
     for (std::size_t index = 0; index < shapes_.size(); ++index) {
-      if (shapes_[index]) place(std::move(shapes_[index]), placer, map.grid, to_equal_area.get(), zones_.list[index]);
+      if (shapes_[index]) place(std::move(shapes_[index]), placer, map.grid, in_metres, zones_.list[index]);
     }
     const auto elsewhere = static_cast<std::size_t>(
         std::ranges::count_if(zones_.list, [](const Zone& zone) { return zone.parts.empty(); }));
@@ -131,8 +130,8 @@ class ZoneReader {
   }
 
   std::unique_ptr<OGRCoordinateTransformation> equal_area_around(const SourceInfo& map) const {
-    const OGRSpatialReference of_map = spatial_reference(map.grid.crs);
     if (!is_on_earth(map.grid.crs)) return nullptr;
+    const OGRSpatialReference of_map = spatial_reference(map.grid.crs);
     const Point centre =
         Reprojection(map.grid.crs, geographic_crs()).forward(map.grid.transform(centre_of(map.grid.window())));
     OGRSpatialReference equal_area = spatial_reference("");
@@ -143,8 +142,7 @@ class ZoneReader {
         OGRCreateCoordinateTransformation(own != nullptr && own->IsLocal() == 0 ? own : &of_map, &equal_area));
   }
 
-  void place(Shape shape, const OutlinePlacer& placer, const Grid& grid, OGRCoordinateTransformation* to_equal_area,
-             Zone& zone) const {
+  void place(Shape shape, const OutlinePlacer& placer, const Grid& grid, bool in_metres, Zone& zone) const {
     shape->flattenTo2D();
     if (for_joining_) {
       zone.wkb.resize(shape->WkbSize());
@@ -159,15 +157,26 @@ class ZoneReader {
       const Window touched = touched_pixels(box, grid);
       if (!outline.touched.empty() && !touched.empty()) zone.parts.push_back({touched, rings_of(*polygon)});
     }
-    if (!zone.parts.empty() && whole.MinX >= 0 && whole.MinY >= 0 && whole.MaxX <= grid.width &&
-        whole.MaxY <= grid.height)
+    const bool all_placed = !zone.parts.empty() && outline.shape->getNumGeometries() == shape->getNumGeometries();
+    if (all_placed && whole.MinX >= 0 && whole.MinY >= 0 && whole.MaxX <= grid.width && whole.MaxY <= grid.height)
       return;
-    if (to_equal_area == nullptr) {
-      zone.whole_area = outline.shape->get_Area() * pixel_area_;
-      return;
+    const double pixel_area = std::pow(grid.resolution().value_or(1), 2);
+    if (!to_equal_area_ || (all_placed && !in_metres)) {
+      zone.whole_area = outline.shape->get_Area() * (in_metres ? pixel_area : 1);
+    } else {
+      zone.whole_area = square_metres_of(*shape) / (in_metres ? 1 : pixel_area);
     }
-    densify(*shape, *to_equal_area->GetSourceCS());
-    if (shape->transform(to_equal_area) == OGRERR_NONE) zone.whole_area = shape->get_Area();
+  }
+
+  /// GDAL's geodesic area is slow, and needed only where the projection fails: around the map's antipode.
+  double square_metres_of(OGRMultiPolygon& shape) const {
+    constexpr double kLargestPlain = 1e11;
+    const OGRSpatialReference* crs = to_equal_area_->GetSourceCS();
+    densify(shape, *crs);
+    const Shape projected(shape.clone());
+    if (projected->transform(to_equal_area_.get()) == OGRERR_NONE && projected->get_Area() < kLargestPlain)
+      return projected->get_Area();
+    return std::max(0.0, shape.get_GeodesicArea(crs));
   }
 
   static std::vector<std::vector<Point>> rings_of(const OGRPolygon& polygon) {
@@ -186,7 +195,7 @@ class ZoneReader {
   Dataset dataset_;
   OGRLayer& layer_;
   bool for_joining_;
-  double pixel_area_ = 1;
+  std::unique_ptr<OGRCoordinateTransformation> to_equal_area_;
   std::vector<int> fields_;
   Zones zones_;
   std::unordered_map<std::string, std::size_t> numbers_;

@@ -45,7 +45,7 @@ def with_own_headers(source: Path) -> list[Path]:
 def tidy(source: Path, command: str, cache: Path) -> bool:
     """Remembers a pass by all that it depends on. The command names the environment, and so its headers and tools."""
     digest = hashlib.sha256(command.replace(str(ROOT), "").encode())
-    for path in [ROOT / ".clang-tidy", *with_own_headers(source)]:
+    for path in [ROOT / ".clang-tidy", ROOT / "tests/.clang-tidy", *with_own_headers(source)]:
         digest.update(path.read_bytes())
     passed = cache / digest.hexdigest()
     if passed.exists():

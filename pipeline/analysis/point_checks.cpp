@@ -10,16 +10,19 @@
 namespace cropmap::pipeline {
 namespace {
 
-/// A sample is filled in with the map's own classes, and a slip there must not pass for "everything else".
-std::optional<int> value_of(const std::string& label, const Legend& legend, bool closed, bool of_sample) {
-  const auto number = parse_number<int>(label_key(label));
-  const auto by_number = std::ranges::find(legend, number, &MapClass::value);
+/// A reference is one of the map's own classes, and a slip there must not pass for "everything else".
+std::optional<int> value_of(const std::string& label, const Legend& legend, bool closed, bool is_reference) {
+  const std::string key = label_key(label);
+  const auto number = parse_number<int>(key);
   if (!closed && number) return number;
-  if (of_sample && by_number != legend.end()) return number;
+  const auto by_name = std::ranges::find(legend, key, [](const MapClass& entry) { return label_key(entry.name); });
+  const bool is_value = std::ranges::count(legend, number, &MapClass::value) > 0;
+  if (is_reference && by_name != legend.end()) return by_name->value;
+  if (is_reference && is_value) return number;
   std::optional<int> index = class_called(legend, label);
-  if (!index && !of_sample) index = class_listing(legend, "*");
+  if (!index && !is_reference) index = class_listing(legend, "*");
   if (index) return legend[*index].value;
-  return by_number != legend.end() ? number : std::nullopt;
+  return is_value ? number : std::nullopt;
 }
 
 void warn_of(std::size_t count, const char* kind, const std::string& path, Progress& progress) {
@@ -71,7 +74,8 @@ ReferencePoints read_reference_points(const PointOptions& options, const SourceI
     const auto [x, y] = point.pixel;
     if (point.label.empty() || !point.pixel.finite() || x < 0 || y < 0 || x >= map.grid.width || y >= map.grid.height)
       continue;
-    const std::optional<int> value = value_of(point.label, legend, closed, !point.map_id.empty());
+    const std::optional<int> value =
+        value_of(point.label, legend, closed, points.are_references || !point.map_id.empty());
     if (!value) {
       std::vector<std::string> names(legend.size());
       std::ranges::transform(legend, names.begin(), &MapClass::name);

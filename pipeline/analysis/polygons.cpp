@@ -41,7 +41,8 @@ Cleanup::Cleanup(const CleanupOptions& options, const Grid& grid) : vertex_limit
   least_area = grid.crs.empty() ? min_area / (pixel.x * pixel.y) : min_area;
   constexpr double kFarthestReach = 256;
   reach = static_cast<int>(std::min(kFarthestReach, std::ceil(min_area / (pixel.x * pixel.y))));
-  simplification = {options.simplify.value_or(std::max(pixel.x, pixel.y)), pixel};
+  // The steps of a straight edge lie up to a pixel's diagonal from a line between two of them.
+  simplification = {options.simplify.value_or(length(pixel)), pixel};
   settings = {{"min_area_m2", min_area}, {"simplify_m", simplification.tolerance}};
 }
 

@@ -21,7 +21,7 @@ io::ClassRasterOptions read_class_raster(const Arguments& arguments) {
 Options cleanup_options() {
   return {"Polygons",
           {{"min-area", "M2", "merge smaller patches into a neighbour (default: 4 to 32 pixels; none under 0.25 m)"},
-           {"simplify", "METRES", "how far a boundary may move (default: one pixel)"},
+           {"simplify", "METRES", "how far a boundary may move (default: a pixel's diagonal)"},
            {"max-vertices", "N", "split a polygon that has more into parts (default: 1000000)"}}};
 }
 

@@ -95,7 +95,8 @@ std::string report_page(const Report& item, const Grid& grid, const Legend& lege
         std::format("Imagery in {}.{}", markup_text(pictures.bands),
                     pictures.step == 1
                         ? ""
-                        : std::format(" One pixel in {0} × {0} is shown; the rasters have them all.", pictures.step))},
+                        : std::format(" One pixel in {0}&nbsp;×&nbsp;{0} is shown; the rasters have them all.",
+                                      pictures.step))},
        {"rows", class_rows(properties["cropmap:areas"], legend)},
        {"mapped", amount(totals["mapped_ha"], totals["mapped_pixels"])},
        {"unobserved", amount(totals["unobserved_ha"], totals["unobserved_pixels"])},

@@ -1,3 +1,5 @@
+#include <ogrsf_frmts.h>
+
 #include <format>
 
 #include "tests/support/program.h"
@@ -68,6 +70,18 @@ TEST_F(LargeScene, TrainingMemoryIsFlatFromAThousandTilesToTenThousand) {
   };
   const long small = peak_for(32 * 32);
   EXPECT_LT(peak_for(32 * 100), small + 30);
+}
+
+TEST_F(LargeScene, MillionsOfSpecksAreTracedUnderOneGigabyte) {
+  write_raster("speckle.tif", {utm_grid(2000, 2000), 1, GDT_Byte},
+               [](int, int x, int y) { return std::floor(4 * noise(0, x, y)); });
+  EXPECT_LT(peak_megabytes("vectorize speckle.tif --min-area 0 -o specks.gpkg"), 1000);
+  const io::Dataset file = open_with_gdal("specks.gpkg");
+  OGRLayer* sums = file->ExecuteSQL("SELECT SUM(pixels), COUNT(*) FROM fields", nullptr, nullptr);
+  const OGRFeatureUniquePtr row(sums->GetNextFeature());
+  EXPECT_EQ(row->GetFieldAsInteger(0), 2000 * 2000);
+  EXPECT_GT(row->GetFieldAsInteger(1), 1'500'000);
+  file->ReleaseResultSet(sums);
 }
 
 TEST_F(LargeScene, ACompressedImageOfOverFourGigabytesIsABigTiff) {

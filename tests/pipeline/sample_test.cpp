@@ -132,6 +132,8 @@ TEST_F(Sample, RefusesASampleThatCannotBeUsed) {
   fill_in("points.gpkg", [](int point, Point pixel) { return point == 7 ? "ricee" : truth(point, pixel); });
   expect_refusal("stats map.tif --classes classes.csv --reference points.gpkg",
                  "Point 7 of points.gpkg is labelled 'ricee'");
+  write_text("lost.csv", "x,y,stratum\n500055,6199905,1\n");
+  expect_refusal("stats map.tif --reference lost.csv", "no field 'reference'");
   write_text("swapped.csv", "longitude,latitude,reference\n55.94,9.001,1\n");
   expect_refusal("stats map.tif --reference swapped.csv", "none falls on map.tif");
 }

@@ -1,3 +1,4 @@
+#include "io/crs.h"
 #include "tests/support/maps.h"
 #include "tests/support/program.h"
 
@@ -94,6 +95,24 @@ TEST_F(Zones, GroundUnderCloudOrOffTheMapIsUnobservedInAnyCrs) {
   }
 }
 
+TEST_F(Zones, ACountryOnTheFarSideOfTheGlobeDoesNotCoverTheMap) {
+  const Grid degrees{1, 1, {}, io::geographic_crs(), {}};
+  write_features(
+      "world.gpkg", degrees,
+      {{"POLYGON((-179 -60,-160 -60,-160 10,-179 10,-179 -60))", "far"},
+       {"MULTIPOLYGON(((8 55,10 55,10 57,8 57,8 55)),((98 -1,100 -1,100 1,98 1,98 -1)))", "with an island"}});
+  const nlohmann::json rows = run_json("stats map.tif --zones world.gpkg")["zones"];
+  EXPECT_EQ(rows[0]["mapped_ha"], 0);
+  EXPECT_NEAR(rows[1]["mapped_ha"], 9000 * kPixelHectares, 1e-6);
+  // Boxes on a sphere, which the ellipsoid's are within half a percent of.
+  const auto hectares = [](double width, double south, double north) {
+    const double degree = std::numbers::pi / 180;
+    return 6371.0 * 6371 * 100 * width * degree * (std::sin(north * degree) - std::sin(south * degree));
+  };
+  EXPECT_NEAR(rows[0]["area_ha"].get<double>() / hectares(19, -60, 10), 1, 0.005);
+  EXPECT_NEAR(rows[1]["area_ha"].get<double>() / (hectares(2, 55, 57) + hectares(2, -1, 1)), 1, 0.005);
+}
+
 TEST_F(Zones, EmptyInvalidAndOverlappingZonesGetTheirOwnRightAnswers) {
   const auto rows = table({{"", "none"},
                            {"POLYGON EMPTY", "empty"},
@@ -141,6 +160,15 @@ TEST_F(Zones, NamesStayTextInATableAndJoinedToTheGeometries) {
     EXPECT_NEAR(joined[0].number("area_ha"), OGR_G_GeodesicArea(OGRGeometry::ToHandle(joined[0].shape.get())) / 1e4,
                 1e-5);
   }
+}
+
+TEST_F(Zones, AShapefilesColumnNamesAreCutBetweenCharacters) {
+  write_text("classes.csv", "value,name\n1,冬小麦田\n2,冬小麦地\n");
+  table({{box_wkt({0, 0, 10, 10}), ""}});
+  run_json("stats map.tif --classes classes.csv --zones zones.gpkg -o joined.shp");
+  const ReadFeature zone = read_features("joined.shp").at(0);
+  EXPECT_NEAR(zone.number("冬小麦"), 100 * kPixelHectares, 1e-6);
+  EXPECT_EQ(zone.number("冬小_2"), 1);
 }
 
 TEST_F(Zones, RefusesZonesThatCannotBeMeasured) {
