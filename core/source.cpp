@@ -57,8 +57,8 @@ void visit_scattered(const Window& area, int size, const std::function<bool(cons
   for (std::int64_t i = 0; i < std::int64_t{columns} * rows; ++i) {
     throw_if_stop_requested();
     // The pair repeats after `period` points; each further round is moved one column along.
-    const auto column = static_cast<int>(((i + (i / period)) % columns * column_step + (columns / 2)) % columns);
-    const auto row = static_cast<int>((i % rows * row_step + (rows / 2)) % rows);
+    const auto column = static_cast<int>((((i + (i / period)) % columns * column_step) + (columns / 2)) % columns);
+    const auto row = static_cast<int>(((i % rows * row_step) + (rows / 2)) % rows);
     if (!visit(area.intersection({area.x + (column * size), area.y + (row * size), size, size}))) return;
   }
 }

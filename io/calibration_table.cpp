@@ -14,7 +14,7 @@ namespace {
 
 /// "Gaofen-2", "GF 2" and "gf2" are one satellite.
 std::string key_of(const std::string& text) {
-  std::string key = squeezed(text);
+  const std::string key = squeezed(text);
   return key.starts_with("gaofen") ? "gf" + key.substr(6) : key;
 }
 

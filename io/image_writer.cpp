@@ -28,7 +28,7 @@ constexpr float kNodata<float> = NAN;
 /// Returns how many values lay more than one step outside what `Number` holds.
 template <typename Number>
 int encode_row(const float* values, const std::uint8_t* valid, int count, Encoding::Step step, Number* out) {
-  int clamped = 0;
+  int clamped = 0;  // NOLINT(misc-const-correctness): it changes for one type of number
   for (int i = 0; i < count; ++i) {
     const float wanted = step.encode(values[i]);
     Number held{};

@@ -34,8 +34,8 @@ SourcePtr as_mosaic(const SourcePtr& reflectance) {
                                    Block block(window, 0);
                                    for (int row = window.y; row < window.bottom(); ++row) {
                                      for (int column = window.x; column < window.right(); ++column) {
-                                       const double x = ((2.0 * column + 1) / extent.width) - 1;
-                                       const double y = ((2.0 * row + 1) / extent.height) - 1;
+                                       const double x = (2 * (column + 0.5) / extent.width) - 1;
+                                       const double y = (2 * (row + 0.5) / extent.height) - 1;
                                        block.valid[window.offset(column, row)] =
                                            static_cast<std::uint8_t>((x * x * x * x) + (y * y * y * y) < 1);
                                      }

@@ -14,6 +14,7 @@ using postprocess::AreaEstimate;
 
 void warn_of_thin_strata(const AreaEstimate& estimate, const io::ClassRaster& map, Progress& progress) {
   std::vector<std::string> names;
+  names.reserve(estimate.thin_strata.size());
   for (const int value : estimate.thin_strata) names.push_back(map.describe(value).name);
   if (names.empty()) return;
   const char* outcome = estimate.classes.empty() ? "no area can be corrected" : "no interval can be given";

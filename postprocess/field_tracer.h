@@ -29,7 +29,6 @@ class FieldTracer {
   FieldTracer(const Options& options, PixelAreas areas, std::function<void(const Field&)> consume);
   FieldTracer(const FieldTracer&) = delete;
   FieldTracer& operator=(const FieldTracer&) = delete;
-  ~FieldTracer() = default;
 
   /// Takes the next row, from the top down.
   void add_row(RunRow runs);

@@ -14,8 +14,8 @@ void scan(const io::ClassRaster& map, const char* task, Progress& progress, cons
   double done = 0;
   tiling::stream(
       strips.size(), [&](std::size_t index) { return digest(map.read(strips[index])); },
-      [&](auto result) {
-        consume(std::move(result));
+      [&](auto&& result) {
+        consume(std::forward<decltype(result)>(result));
         progress.advance(task, ++done / static_cast<double>(strips.size()));
       });
 }

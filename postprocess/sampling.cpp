@@ -49,7 +49,10 @@ class Draws {
 
 Allocation allocate(const ClassCovers& classes, int total, int least) {
   Allocation allocation;
-  for (const auto& [value, cover] : classes) total -= allocation[value] = std::min<double>(least, cover.pixels);
+  for (const auto& [value, cover] : classes) {
+    allocation[value] = static_cast<int>(std::min<double>(least, cover.pixels));
+    total -= allocation[value];
+  }
   for (; total > 0; --total) {
     const auto need = [&](const ClassCovers::value_type& entry) {
       const int points = allocation[entry.first];

@@ -72,7 +72,10 @@ void Stitcher::add(TracedStrip strip) {
   const std::vector<bool> cut = patches_to_cut(strip.first_row);
   DisjointSets joined(patches_.size());
   for_each_continuation(strip.first_row, [&](int upper, int lower) {
-    if (!cut[upper]) return joined.join(upper, lower);
+    if (!cut[upper]) {
+      joined.join(upper, lower);
+      return;
+    }
     if (group_of_[upper] == kWhole) group_of_[upper] = groups_.add();
     share_group(upper, lower);
   });

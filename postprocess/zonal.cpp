@@ -77,7 +77,10 @@ class Coverage {
       steps[column] += part * (1 - (middle - column));
       steps[column + 1] += part * (middle - column);
     };
-    if (right <= 0 || left >= window_.width || right <= std::floor(left) + 1) return add((left + right) / 2, height);
+    if (right <= 0 || left >= window_.width || right <= std::floor(left) + 1) {
+      add((left + right) / 2, height);
+      return;
+    }
     const double per_column = height / (right - left);
     if (left < 0) add(0, -left * per_column);
     for (left = std::max(left, 0.0); left < std::min<double>(right, window_.width);) {
@@ -146,7 +149,7 @@ bool contains(const io::Zone& zone, Point point) {
         const Point from = ring[i - 1];
         const Point to = ring[i];
         if ((from.y > point.y) == (to.y > point.y)) continue;
-        inside ^= point.x < from.x + ((point.y - from.y) * (to.x - from.x) / (to.y - from.y));
+        if (point.x < from.x + ((point.y - from.y) * (to.x - from.x) / (to.y - from.y))) inside = !inside;
       }
     }
   }

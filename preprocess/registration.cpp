@@ -21,7 +21,7 @@ std::vector<Site> gather(const Window& extent, int size, int count, const std::f
       pixels += site.patch.valid_count();
       if (site.patch.any_valid()) sites.push_back(std::move(site));
     }
-    return std::cmp_less(pixels, count * size * size) && std::ssize(sites) < 2 * count;
+    return std::cmp_less(pixels, count * size * size) && std::cmp_less(sites.size(), 2 * count);
   };
   visit_scattered(extent, size, [&](const Window& window) {
     pending.push_back(window);

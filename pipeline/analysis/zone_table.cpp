@@ -140,7 +140,7 @@ Table ZoneTable::table_with(std::size_t own_columns) const {
   // Where names clash, the documented ones stay as they are.
   std::vector<Column> columns = added;
   for (std::size_t i = 0; i < own_columns; ++i) add_column(columns, zones_.columns[i]);
-  std::rotate(columns.begin(), columns.begin() + std::ssize(added), columns.end());
+  std::ranges::rotate(columns, columns.begin() + std::ssize(added));
   return {columns, zones_.list.size(), [this, own_columns](std::size_t zone) { return row(zone, own_columns); }};
 }
 
@@ -168,7 +168,10 @@ TableRow ZoneTable::row(std::size_t zone, std::size_t own_columns) const {
 }
 
 void ZoneTable::write(const std::filesystem::path& path) const {
-  if (is_csv(path)) return io::write_csv(path, table());
+  if (is_csv(path)) {
+    io::write_csv(path, table());
+    return;
+  }
   const Table joined = table_with(zones_.columns.size());
   io::VectorWriter writer(path, {"zones", zones_.crs, io::VectorLayer::Shape::multipolygon, joined.columns});
   for (std::size_t zone = 0; zone < joined.size; ++zone) writer.write(joined.row(zone), zones_.list[zone].wkb);

@@ -57,7 +57,7 @@ SourcePtr band_by_band(const PlacedImage& colours, const std::vector<Point>& shi
 /// Empty if the bands line up.
 std::vector<Point> find_band_shifts(const std::vector<Site>& sites, const SourceInfo& image, Report& report,
                                     Progress& progress) {
-  std::vector<Point> shifts = preprocess::band_shifts(sites);
+  const std::vector<Point> shifts = preprocess::band_shifts(sites);
   for (int number = 1; const Point shift : shifts) {
     if (length(shift) > 0) {
       report["band_shifts"].push_back({{"band", number}, {"shift_pixels", {shift.x, shift.y}}});

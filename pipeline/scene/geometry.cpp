@@ -64,24 +64,29 @@ SceneGeometry::SceneGeometry(const SceneInputs& inputs, const GeometryOptions& o
   lay_out(inputs.camera);
   if (!rpc) return;
 
+  remove_bias(options, first_date, report["geometry"], progress);
+  if (bias_) lay_out(inputs.camera);
+}
+
+void SceneGeometry::remove_bias(const GeometryOptions& options, const SourcePtr& first_date, Report& report,
+                                Progress& progress) {
   if (!options.control_points.empty()) {
-    correct_by_points(options.control_points, report["geometry"], progress);
+    correct_by_points(options.control_points, report, progress);
   } else if (first_date) {
-    if (!correct_by_image(first_date, report["geometry"], progress)) {
+    if (!correct_by_image(first_date, report, progress)) {
       progress.warn(std::format("{} could not be matched to the first date, so the two may lie tens of metres apart.",
-                                sensed->info().name));
+                                finest_->info().name));
     }
   } else if (!options.reference_image.empty()) {
     const SourcePtr reference = io::open_raster(options.reference_image, {}, progress);
     std::ranges::copy(reference->info().files, std::back_inserter(files_));
-    if (reference->grid().crs.empty() || !correct_by_image(reference, report["geometry"], progress)) {
+    if (reference->grid().crs.empty() || !correct_by_image(reference, report, progress)) {
       throw InputError(
           "{} could not be matched to the scene. --reference-image needs a CRS and the same ground, within 300 m. "
           "Give --dem if the ground is high, or --gcps instead.",
           options.reference_image);
     }
   }
-  if (bias_) lay_out(inputs.camera);
 }
 
 PlacedImage SceneGeometry::place(const SourcePtr& image) const {

@@ -29,6 +29,7 @@ class SceneGeometry {
 
  private:
   void lay_out(const io::SatelliteCamera& camera);
+  void remove_bias(const GeometryOptions& options, const SourcePtr& first_date, Report& report, Progress& progress);
   void correct_by_points(const std::string& path, Report& report, Progress& progress);
   bool correct_by_image(const SourcePtr& reference, Report& report, Progress& progress);
   double metres_per_unit() const;

@@ -38,6 +38,7 @@ Spectrum mixed(const Spectrum& first, const Spectrum& second, double share_of_se
 /// Near enough to a sine, and much cheaper.
 double wave(double angle) {
   const double turns = angle / (2 * std::numbers::pi);
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the number is positive, and this vectorises
   const double phase = turns - static_cast<double>(static_cast<std::int64_t>(turns + 1e6 + 0.5)) + 1e6;
   return 16 * phase * (0.5 - std::abs(phase));
 }

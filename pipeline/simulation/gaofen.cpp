@@ -48,7 +48,8 @@ Rpc rpc_for(Point size, double pixel_metres, Direction view) {
 
 Point ground_seen(const Rpc& rpc, Point pixel, double relief) {
   Point place = rpc.locate(pixel, kMeanHeight);
-  for (double moved = 1, rounds = 0; moved > 1e-8 && rounds < 30; ++rounds) {
+  double moved = 1;
+  for (int round = 0; moved > 1e-8 && round < 30; ++round) {
     const Point next = rpc.locate(pixel, height_at(place, relief));
     moved = length(next - std::exchange(place, next));
   }

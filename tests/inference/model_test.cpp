@@ -58,7 +58,7 @@ TEST_F(ModelFile, SaysWhatIsWrong) {
 
 TEST_F(ModelFile, AnyCutAndAnyChangedWeightIsNoticed) {
   const std::string good = good_bytes();
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   for (int trial = 0; trial < 40; ++trial) {
     EXPECT_NE(refusal_of(good.substr(0, random() % (trial < 20 ? 9000 : good.size()))), "");
     std::string changed = good;

@@ -37,7 +37,7 @@ TEST_F(LegendFile, MistakesAreNamed) {
            {"value,name,labels\n1,a,5,6\n", "beyond the last column"},
            {"value,name\n1,V\xE5rbyg\n", "not UTF-8"},
        }) {
-    EXPECT_THAT(refusal([&] { read(text); }), HasSubstr(cause));
+    EXPECT_THAT(refusal([&, bytes = text] { read(bytes); }), HasSubstr(cause));
   }
 }
 

@@ -26,7 +26,7 @@ TEST_F(Prepare, ValuesThatAreNotReflectanceSurvive) {
   for (const auto& [type, factor] :
        {std::pair(GDT_UInt16, 60000.0), std::pair(GDT_Int16, -900.0), std::pair(GDT_Float32, 350.5)}) {
     write_raster("in.tif", {utm_grid(600, 20), 2, type},
-                 [&](int band, int x, int y) { return 1 + (factor * noise(band, x, y)); });
+                 [scale = factor](int band, int x, int y) { return 1 + (scale * noise(band, x, y)); });
     run_json("prepare in.tif -o out.tif --overwrite");
     EXPECT_TRUE(read_band("out.tif", 2) == read_band("in.tif", 2)) << factor;
   }

@@ -66,7 +66,7 @@ TEST_F(Uav, ADjiTerraFolderAndOneNamedByWavelength) {
   fs::create_directories("terra/map");
   for (const char* name : {"result_NIR", "result_Green", "result_RedEdge", "result_Red", "dsm"}) {
     write_raster(std::format("terra/map/{}.tif", name), {grid, 2},
-                 [](int band, int x, int) { return band == 0 ? 0.3 : 255.0 * (x / 40); });
+                 [](int band, int x, int) { return band == 0 ? 0.3 : 255.0 * std::floor(x / 40.0); });
   }
   write_raster("terra/map/result.tif", {grid, 4, GDT_Byte}, noise);
   EXPECT_EQ(prepared_bands("terra"), "green, red, rededge, nir");
@@ -80,7 +80,9 @@ TEST_F(Uav, ADjiTerraFolderAndOneNamedByWavelength) {
 }
 
 TEST_F(Uav, AMetashapeStackHasUntaggedAlphaAnd32768AsOne) {
-  const auto stored = [](int band, int x, int) { return band < 5 ? 32768.0 * kCanopy.at(band) : 65535.0 * (x / 40); };
+  const auto stored = [](int band, int x, int) {
+    return band < 5 ? 32768.0 * kCanopy.at(band) : 65535.0 * std::floor(x / 40.0);
+  };
   write_raster("plain.tif", {grid, 6, GDT_UInt16}, stored);
   write_raster("tagged.tif", {grid, 6, GDT_UInt16}, stored)->SetMetadataItem("TIFFTAG_SOFTWARE", "Agisoft Metashape");
   for (const std::string words : {"plain.tif --scale 1/32768", "tagged.tif"}) {

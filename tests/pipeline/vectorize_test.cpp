@@ -108,7 +108,7 @@ TEST_F(Vectorize, TakesAnyIntegersAndTheRastersOwnNames) {
 TEST_F(Vectorize, TheNumberOfThreadsChangesNothing) {
   write_map("map.tif", utm_grid(300, 300), [](int x, int y) { return static_cast<int>(3 * noise(0, x, y)); });
   for (const std::string threads : {"1", "4"})
-    run_json("vectorize map.tif --max-vertices 5000 -o " + threads + ".geojson --threads " + threads);
+    run_json(std::format("vectorize map.tif --max-vertices 5000 -o {0}.geojson --threads {0}", threads));
   EXPECT_EQ(read_text("1.geojson"), read_text("4.geojson"));
 }
 

@@ -168,7 +168,7 @@ TEST_F(Zones, AShapefilesColumnNamesAreCutBetweenCharacters) {
   run_json("stats map.tif --classes classes.csv --zones zones.gpkg -o joined.shp");
   const ReadFeature zone = read_features("joined.shp").at(0);
   EXPECT_NEAR(zone.number("冬小麦"), 100 * kPixelHectares, 1e-6);
-  EXPECT_EQ(zone.number("冬小_2"), 1);
+  EXPECT_EQ(zone.number("冬小"), 1);
 }
 
 TEST_F(Zones, RefusesZonesThatCannotBeMeasured) {

@@ -100,7 +100,7 @@ TEST(SlidingWindow, MapsScenesSmallerThanATile) {
 }
 
 TEST(SlidingWindow, WeightsAddUpToOneForAnyGeometry) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto upto = [&](int most) { return std::uniform_int_distribution(1, most)(random); };
   for (int trial = 0; trial < 150; ++trial) {
     const int tile = 8 * upto(6);
