@@ -23,8 +23,9 @@ class FunctionSource final : public Source {
 
 void set_time(SourceInfo& info, const std::string& text) {
   const std::string date = text.substr(0, 10);
-  if (!day_of_year(date)) return;
-  info.day_of_year = day_of_year(date);
+  const std::optional<int> day = day_of_year(date);
+  if (!day) return;
+  info.day_of_year = day;
   const bool has_clock = text.size() >= 19 && text[13] == ':' && text[16] == ':';
   info.time = date + 'T' + (has_clock ? text.substr(11, 8) : "00:00:00") + 'Z';
 }

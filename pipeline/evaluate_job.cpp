@@ -126,7 +126,7 @@ Report evaluate_map(const std::string& path, const std::string& confidence, cons
     throw InputError("{} has {} bands, so it is not a class map. To score a scene, add --model.", path, bands);
   const io::ClassRaster map({.path = path, .confidence = confidence});
   if (io::holds_points(options.path, options.labels)) {
-    legend_for(map.legend(), options.classes);
+    legend_for(map.legend(), options.classes);  // only to refuse a legend that contradicts the map's
     return evaluate_points(io::ClassRaster({path, options.classes, confidence}),
                            {options.path, options.labels, stratified}, progress);
   }
