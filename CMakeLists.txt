@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(cropmap VERSION 0.1.0 LANGUAGES CXX)
 
-option(CROPMAP_BARE "Build only the networks, the LibTorch runner and the training step, without GDAL or TBB" OFF)
+option(CROPMAP_BARE "Build only the networks, the LibTorch runner, the training step and their check, without GDAL or TBB" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -9,15 +9,21 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # The program finds its libraries with an empty environment, from the build folder as from where it is installed.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
-find_package(Torch REQUIRED)
-if(TARGET caffe2::mkl)
-  # Without MKL's own CMake files, Torch adds folders under / that do not exist, and the working directory.
-  set_property(TARGET caffe2::mkl PROPERTY INTERFACE_LINK_DIRECTORIES)
-endif()
+# Torch's own CMake package needs the CUDA toolkit wherever LibTorch has CUDA, and nothing here does.
+find_path(TORCH_PACKAGE TorchConfig.cmake HINTS ${Torch_DIR} ${CMAKE_PREFIX_PATH} PATH_SUFFIXES share/cmake/Torch Torch REQUIRED)
+cmake_path(SET torch_root NORMALIZE ${TORCH_PACKAGE}/../../..)
+add_library(libtorch INTERFACE IMPORTED)
+target_include_directories(libtorch INTERFACE ${torch_root}/include)
+target_link_directories(libtorch INTERFACE ${torch_root}/lib)
+# Nothing calls into libtorch.so, but it brings the CUDA kernels with it.
+target_link_libraries(libtorch INTERFACE -Wl,--push-state,--no-as-needed,-ltorch,--pop-state torch_cpu c10)
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(nlohmann_json REQUIRED)
 if(NOT CROPMAP_BARE)
@@ -27,21 +33,28 @@ if(NOT CROPMAP_BARE)
   find_package(LibArchive REQUIRED)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgproc)
   find_package(OpenSSL REQUIRED)
+  find_package(Protobuf CONFIG REQUIRED)
   find_package(TBB REQUIRED)
   find_package(dnnl REQUIRED)
   find_package(hwy REQUIRED)
+  find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
+  find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED)
   find_library(ISAL_LIBRARY isal REQUIRED)
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR})
 # Nothing reads errno or floating-point flags after arithmetic, and keeping them stops loops from vectorising.
 add_compile_options(-Wall -Wextra -fno-math-errno -fno-trapping-math)
+# The modules link the same static libraries as the program.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 
 add_subdirectory(core)
+add_subdirectory(tiling)
 add_subdirectory(inference)
 add_subdirectory(training)
+add_subdirectory(tests/gpu)
 if(NOT CROPMAP_BARE)
-  add_subdirectory(tiling)
   add_subdirectory(io)
   add_subdirectory(preprocess)
   add_subdirectory(postprocess)

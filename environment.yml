@@ -14,6 +14,8 @@ dependencies:
   - isa-l=2
   - libopencv=4.13.*=headless*
   - onednn=3.13.*=omp*
+  - onnxruntime-cpp=1.24.*=*cpu
+  - libprotobuf=6
   - libhwy=1.4
   - tbb-devel=2023
   - libboost-devel=1.88

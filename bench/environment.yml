@@ -9,6 +9,9 @@ dependencies:
   - matplotlib-base
   - gdal>=3.12
   - orthority=0.6.1
+  - onnxruntime=1.24.*=*cpu
+  - onnx
+  - segmentation-models-pytorch=0.5
   - time
   - sixs=1.1
   - pip

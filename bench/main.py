@@ -4,17 +4,33 @@ import argparse
 import warnings
 from pathlib import Path
 
-from cost import memory, speed, tile
+from chain import chain, scene
+from cost import memory, speed, startup, tile, toolkits
+from exports import export
 from geometry import control, geometry
 from harness import ROOT, Bench
 from preparation_cost import prepare, scaling
-from quality import accuracy, overlap, parcels
+from quality import accuracy, distillation, overlap, parcels, precision
 from radiometry import atmosphere, clouds, haze
 from rasterio.errors import NotGeoreferencedWarning
 from sharpening import registration, sharpening
 from vectors import cleanup, growth, polygons, zonal
 
-MAPPING = (accuracy, overlap, parcels, tile, speed, memory)
+MAPPING = (
+    accuracy,
+    precision,
+    distillation,
+    overlap,
+    parcels,
+    export,
+    tile,
+    startup,
+    speed,
+    toolkits,
+    chain,
+    scene,
+    memory,
+)
 PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
 BENCHMARKS = {run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal)}
 

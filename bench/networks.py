@@ -4,6 +4,8 @@ They load cropmap's model files by parameter name, so they are both the speed pe
 """
 
 import math
+from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -206,3 +208,12 @@ class Lite(nn.Module):
 
 
 NETWORKS: dict[str, type[nn.Module]] = {"lite": Lite, "maf-recnet": MafRecNet}
+
+
+def load_network(model: Path, contract: dict[str, Any]) -> nn.Module:
+    # The GPU peer imports this file on machines that have only PyTorch.
+    from safetensors.torch import load_file
+
+    network = NETWORKS[contract["network"]["name"]](len(contract["bands"]), len(contract["legend"]))
+    network.load_state_dict(load_file(model))
+    return network.eval()

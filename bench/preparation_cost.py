@@ -77,42 +77,12 @@ def prepare(bench: Bench) -> None:
 
 
 def scaling(bench: Bench) -> None:
-    """Prepare ever larger deliveries over a DEM, uncompressed, and map the largest from its archive."""
+    """Prepare ever larger deliveries over a DEM, uncompressed."""
     out = bench.work / "prepared"
-    print_header("Panchromatic pixels", "Job", "Seconds", "Seconds a gigapixel", "Peak MB")
-
-    def show(width: int, height: int, job: str, run: Run) -> None:
-        print_row(
-            f"{width} x {height}",
-            job,
-            f"{run.seconds:.1f}",
-            f"{run.seconds / (width * height / 1e9):.0f}",
-            run.peak_megabytes,
-        )
+    print_header("Panchromatic pixels", "Seconds", "Seconds a gigapixel", "Peak MB")
 
     for width, height in ((2048, 2048), (14600, 13812), (29200, 27620)):
         folder = bench.delivery(f"gf2-{width}", "--size", f"{width}x{height}", "--no-truth")
-        dem: list[Word] = ["--dem", folder / "dem.tif"]
-        show(width, height, "`prepare`", *fastest(own(out, folder, *dem, *UNCOMPRESSED)))
-    small, model = bench.delivery("gf2-labelled", "--size", 1536, "--seed", 1), bench.work / "gf2.safetensors"
-    cropmap(
-        "train",
-        small,
-        "--dem",
-        small / "dem.tif",
-        "--labels",
-        small / "labels.tif",
-        "--network",
-        "lite",
-        "--minutes",
-        0.5,
-        "-o",
-        model,
-    )
-    archive = archive_of(folder)
-    show(
-        width,
-        height,
-        "`map` with `lite`, from the `.tar.gz`",
-        afresh(out, partial(cropmap, "map", archive, *dem, "--model", model, "-o", out)),
-    )
+        (run,) = fastest(own(out, folder, "--dem", folder / "dem.tif", *UNCOMPRESSED))
+        times = f"{run.seconds:.1f}", f"{run.seconds / (width * height / 1e9):.0f}"
+        print_row(f"{width} x {height}", *times, run.peak_megabytes)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import rasterio
-from harness import Bench, Word, cropmap, print_header, print_row, read_classes
+from harness import Bench, Word, cropmap, print_header, print_row, read_classes, write_raster
 from matplotlib import pyplot
 from networks import NETWORKS
 
@@ -19,6 +19,56 @@ def accuracy(bench: Bench) -> None:
         scores = (trained["validation"]["mean_iou"], test.report["mean_iou"], test.report["overall_accuracy"])
         setting = (trained[key] for key in ("pretrained", "precision", "steps"))
         print_row(network, *setting, f"{run.seconds:.0f}", *(f"{score:.3f}" for score in scores))
+
+
+def precision(bench: Bench) -> None:
+    """Compare what each model records of int8 and half precision on val with what int8 and --tta do on test."""
+    print_header(
+        "Network", "Recorded for int8", "For fp16", "test mIoU in fp32", "In int8", "Areas within", "With --tta"
+    )
+    for network in NETWORKS:
+        model = bench.model(network)
+        costs = cropmap("info", model).report["precision"]
+        recorded = (
+            f"{-100 * costs[kind]['mean_iou_lost']:+.3f} points, {costs[kind]['area_moved']:.2%}"
+            for kind in ("int8", "fp16")
+        )
+        test: list[Word] = [bench.agnet("test_image.tif"), "--model", model, *bench.labels("test"), "--device", "cpu"]
+        exact, lower, averaged = (
+            cropmap("evaluate", *test, "--precision", *more).report for more in (["fp32"], ["int8"], ["fp32", "--tta"])
+        )
+        moved = np.abs(np.sum(lower["confusion_matrix"], 0) / np.sum(exact["confusion_matrix"], 0) - 1).max()
+        scores = [f"{report['mean_iou']:.4f}" for report in (exact, lower, averaged)]
+        print_row(network, *recorded, *scores[:2], f"{moved:.2%}", scores[2])
+
+
+def distillation(bench: Bench) -> None:
+    """Train lite with labels for only a small part of Ag-Net's train split, with and without MAF-RecNet as teacher."""
+    few, model, teacher = bench.work / "few-labels.tif", bench.work / "student.safetensors", bench.model("maf-recnet")
+    with rasterio.open(bench.agnet("train_cdl.tif")) as source:
+        corner = source.read(window=((0, 256), (0, 256)))
+        write_raster(few, corner, transform=source.transform, crs=source.crs, nodata=source.nodata)
+    labels: list[Word] = ["--labels", few, "--classes", bench.agnet("classes.csv"), "--unlabelled", "ignore"]
+    materials: dict[str, list[Word]] = {
+        "256² labelled pixels": labels,
+        "Those and the teacher": [*labels, "--teacher", teacher],
+        "The teacher alone": ["--teacher", teacher],
+    }
+    print_header("Learnt from", "test mIoU")
+    for title, material in materials.items():
+        cropmap(
+            "train",
+            bench.agnet("train_image.tif"),
+            *material,
+            "--network",
+            "lite",
+            "--minutes",
+            bench.minutes / 5,
+            "-o",
+            model,
+        )
+        test = cropmap("evaluate", bench.agnet("test_image.tif"), "--model", model, *bench.labels("test"))
+        print_row(title, f"{test.report['mean_iou']:.3f}")
 
 
 def seam_ratio(classes: np.ndarray, smooth: np.ndarray, stride: int, overlap: int) -> float:

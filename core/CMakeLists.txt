@@ -10,6 +10,7 @@ add_library(cropmap_core STATIC
   rpc.cpp
   runs.cpp
   source.cpp
+  symmetry.cpp
   table.cpp
   text.cpp
   window.cpp

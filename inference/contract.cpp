@@ -55,12 +55,14 @@ Contract from_json(const Json& json, const std::string& origin) {
   contract.simulated = json.at("simulated");
   contract.validation_mean_iou = json.at("validation").at("mean_iou");
   contract.validation_accuracy = json.at("validation").at("overall_accuracy");
+  contract.validated_on_teacher = json.at("validation").value("against", "labels") == "teacher";
   return contract;
 }
 
 }  // namespace
 
 Json to_json(const Contract& contract) {
+  const auto if_measured = [&](const Json& value) { return contract.foreign ? Json() : value; };
   Json bands = Json::array();
   for (std::size_t i = 0; i < contract.bands.size(); ++i) {
     const BandStatistics& statistics = contract.statistics[i];
@@ -68,8 +70,8 @@ Json to_json(const Contract& contract) {
                      {"wavelength_nm", or_null(contract.bands[i].wavelength_nm)},
                      {"mean", statistics.mean},
                      {"deviation", statistics.deviation},
-                     {"low", statistics.low},
-                     {"high", statistics.high}});
+                     {"low", if_measured(statistics.low)},
+                     {"high", if_measured(statistics.high)}});
     if (const auto& day = contract.bands[i].day_of_year) bands.back()["day_of_year"] = *day;
   }
   Json legend = Json::array();
@@ -77,20 +79,21 @@ Json to_json(const Contract& contract) {
     legend.push_back(
         {{"value", entry.value}, {"name", entry.name}, {"color", to_hex(entry.colour)}, {"labels", entry.labels}});
   }
-  return {
-      {"format", Contract::kFormatVersion},
-      {"network", {{"name", contract.network}, {"revision", contract.revision}}},
-      {"task", "segmentation"},
-      {"bands", bands},
-      {"values", to_string(contract.kind)},
-      {"preparation", contract.steps},
-      {"nodata_fill", "mean"},
-      {"pixel_size_m", contract.pixel_size ? Json{contract.pixel_size->x, contract.pixel_size->y} : Json()},
-      {"tile", contract.tile_size},
-      {"legend", legend},
-      {"day_of_year", or_null(contract.day_of_year)},
-      {"simulated", contract.simulated},
-      {"validation", {{"mean_iou", contract.validation_mean_iou}, {"overall_accuracy", contract.validation_accuracy}}}};
+  return {{"format", Contract::kFormatVersion},
+          {"network", {{"name", contract.network}, {"revision", contract.revision}}},
+          {"task", "segmentation"},
+          {"bands", bands},
+          {"values", to_string(contract.kind)},
+          {"preparation", contract.steps},
+          {"nodata_fill", "mean"},
+          {"pixel_size_m", contract.pixel_size ? Json{contract.pixel_size->x, contract.pixel_size->y} : Json()},
+          {"tile", contract.tile_size},
+          {"legend", legend},
+          {"day_of_year", or_null(contract.day_of_year)},
+          {"simulated", contract.simulated},
+          {"validation", if_measured({{"mean_iou", contract.validation_mean_iou},
+                                      {"overall_accuracy", contract.validation_accuracy},
+                                      {"against", contract.validated_on_teacher ? "teacher" : "labels"}})}};
 }
 
 Contract parse_contract(const std::string& text, const std::string& origin) {

@@ -14,6 +14,9 @@ namespace cropmap::inference {
 /// What a model was trained on and what it yields. Mapping makes a scene fit this, or refuses the scene.
 struct Contract {
   static constexpr int kFormatVersion = 1;
+  static constexpr int kDefaultTile = 256;
+  /// Where it stands in a model file.
+  static constexpr const char* kMetadataKey = "cropmap";
 
   std::string network;
   int revision = 0;
@@ -24,12 +27,16 @@ struct Contract {
   /// The preprocessing of the training data, in words.
   std::vector<std::string> steps;
   std::optional<Point> pixel_size;
-  int tile_size = 0;
+  int tile_size = kDefaultTile;
   Legend legend;
   std::optional<int> day_of_year;
   bool simulated = false;
   double validation_mean_iou = 0;
   double validation_accuracy = 0;
+  /// There were no labels, so those two say how well it agrees with its teacher.
+  bool validated_on_teacher = false;
+  /// Trained elsewhere. It has no scores, and its statistics are only the numbers that it normalises by.
+  bool foreign = false;
 };
 
 nlohmann::ordered_json to_json(const Contract& contract);

@@ -9,7 +9,7 @@
 namespace cropmap::inference {
 namespace {
 
-constexpr const char* kContractKey = "cropmap";
+constexpr const char* kPrecisionKey = "cropmap.precision";
 constexpr const char* kChecksumKey = "cropmap.checksum";
 
 /// Fletcher's checksum with 64-bit sums, over the tensors in order of name. Safetensors has none of its own, and
@@ -26,24 +26,64 @@ std::string checksum(const Weights& weights) {
   return std::format("{:016x}{:016x}", sum, sum_of_sums);
 }
 
+void check_ranges(const Model& model, const std::filesystem::path& path) {
+  const Graph graph = model.graph();
+  for (const Node& node : graph.nodes()) {
+    const auto* convolution = std::get_if<op::Convolution>(&node.operation);
+    if (convolution == nullptr || !model.precision.ranges.contains(convolution->name)) continue;
+    const InputRange& range = model.precision.ranges.at(convolution->name);
+    std::size_t channels = 0;
+    for (const Value input : node.inputs) channels += input.channels;
+    if (range.highest.size() != channels || range.mean.size() != channels) {
+      throw InputError("{} is damaged: the int8 ranges of {} do not fit it.", path, convolution->name);
+    }
+  }
+}
+
 }  // namespace
+
+int Model::size_multiple() const {
+  // Most encoders halve a tile five times.
+  constexpr int kUsualMultiple = 32;
+  if (!onnx) return network().size_multiple;
+  if (onnx->input[3] > 0) return static_cast<int>(onnx->input[3]);
+  return contract.foreign ? kUsualMultiple : 1;
+}
+
+std::size_t Model::parameter_count() const {
+  if (onnx) return onnx->parameters;
+  const Graph recorded = graph();
+  std::size_t count = 0;
+  for (const Parameter& parameter : recorded.parameters()) {
+    if (parameter.learnt) count += weights.at(parameter.name).values.size();
+  }
+  return count;
+}
 
 Model load_model(const std::filesystem::path& path) {
   Safetensors file = read_safetensors(path);
-  if (!file.metadata.contains(kContractKey)) {
+  if (!file.metadata.contains(Contract::kMetadataKey)) {
     throw InputError("{} holds weights but no cropmap contract. Make a model with cropmap train.", path);
   }
   if (file.metadata.contains(kChecksumKey) && file.metadata[kChecksumKey] != checksum(file.tensors)) {
     throw InputError("{} is damaged: its weights do not match their checksum. Copy it again from its source.", path);
   }
-  Model model{parse_contract(file.metadata[kContractKey], path), std::move(file.tensors)};
+  Model model{parse_contract(file.metadata[Contract::kMetadataKey], path), std::move(file.tensors)};
   model.graph().check(model.weights, path);
+  // A file without a checksum has had its weights changed since they were measured.
+  if (file.metadata.contains(kChecksumKey) && file.metadata.contains(kPrecisionKey)) {
+    model.precision = parse_precision_record(file.metadata[kPrecisionKey], path);
+    check_ranges(model, path);
+  }
   return model;
 }
 
 void save_model(const Model& model, const std::filesystem::path& path) {
   const std::string contract = to_json(model.contract).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  write_safetensors(path, {{kContractKey, contract}, {kChecksumKey, checksum(model.weights)}}, model.weights);
+  std::map<std::string, std::string> metadata{{Contract::kMetadataKey, contract},
+                                              {kChecksumKey, checksum(model.weights)}};
+  if (!model.precision.costs.empty()) metadata[kPrecisionKey] = to_text(model.precision);
+  write_safetensors(path, metadata, model.weights);
 }
 
 }  // namespace cropmap::inference

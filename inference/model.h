@@ -4,13 +4,21 @@
 
 #include "inference/contract.h"
 #include "inference/networks/registry.h"
+#include "inference/onnx/onnx_file.h"
+#include "inference/precision.h"
 
 namespace cropmap::inference {
 
 struct Model {
   Contract contract;
   Weights weights;
+  PrecisionRecord precision{};
+  /// If this has a value, ONNX Runtime runs that file, and there are no weights, network or graph.
+  std::optional<OnnxFile> onnx{};
 
+  /// The sides of a tile must be multiples of this.
+  int size_multiple() const;
+  std::size_t parameter_count() const;
   const Network& network() const { return find_network(contract.network, contract.revision); }
   Graph graph() const {
     return network().build(static_cast<int>(contract.bands.size()), static_cast<int>(contract.legend.size()));

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "inference/cpu/cpu_predictor.h"
-#include "inference/torch/torch_predictor.h"
+#include <memory>
+
+#include "core/predictor.h"
+#include "inference/device.h"
+#include "inference/model.h"
 
 namespace cropmap::inference {
 
-/// The fastest runner there is on `device`, for tiles of the size of `tile`.
-inline std::unique_ptr<Predictor> make_predictor(const Model& model, const Device& device, const Window& tile) {
-  return device.cuda_index ? make_torch_predictor(model, device) : make_cpu_predictor(model, tile.width, tile.height);
-}
+/// The fastest runner there is on `device`, for tiles of the size of `tile`. On a CPU, fp16 is only imitated.
+std::unique_ptr<Predictor> make_predictor(const Model& model, const Device& device, Precision precision,
+                                          const Window& tile);
 
 }  // namespace cropmap::inference

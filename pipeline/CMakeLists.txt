@@ -1,10 +1,13 @@
 add_library(cropmap_pipeline STATIC
   conform.cpp
+  distillation.cpp
   evaluate_job.cpp
+  export_job.cpp
   info_job.cpp
   map_job.cpp
   map_products.cpp
   mapper.cpp
+  model_loading.cpp
   prepare_job.cpp
   reference.cpp
   sample_job.cpp
@@ -21,9 +24,11 @@ add_library(cropmap_pipeline STATIC
   cli/arguments.cpp
   cli/console.cpp
   cli/evaluate_command.cpp
+  cli/export_command.cpp
   cli/info_command.cpp
   cli/map_command.cpp
   cli/map_options.cpp
+  cli/model_options.cpp
   cli/prepare_command.cpp
   cli/printing.cpp
   cli/program.cpp
@@ -63,4 +68,5 @@ set_source_files_properties(report/page_template.cpp PROPERTIES
 
 add_executable(cropmap cli/main.cpp)
 target_link_libraries(cropmap PRIVATE cropmap_pipeline)
-install(TARGETS cropmap)
+add_dependencies(cropmap cropmap_learner cropmap_onnx)
+install(TARGETS cropmap cropmap_learner cropmap_onnx cropmap_torch LIBRARY DESTINATION lib)

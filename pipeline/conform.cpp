@@ -47,7 +47,8 @@ std::vector<int> match_bands(const SourceInfo& scene, const std::vector<Band>& w
   if (std::ranges::all_of(wanted, is_anonymous)) {
     if (scene.bands.size() != wanted.size()) {
       throw InputError(
-          "The model takes {} unnamed bands, and {} has {}. Train with --bands, so that bands can be picked by name.",
+          "The model takes {} unnamed bands, and {} has {}. Train with --bands, or give an ONNX model --model-bands, "
+          "so that bands can be picked by name.",
           wanted.size(), scene.name, scene.bands.size());
     }
     progress.warn(std::format(
@@ -101,10 +102,32 @@ Mismatch resolution_mismatch(const Grid& grid, const Contract& contract) {
                      own > wanted ? " If it has a panchromatic image, add --pan." : "");
 }
 
+/// All that is known of a model from elsewhere is that its normalised input had a size of about one.
+Mismatch normalisation_mismatch(const std::vector<BandStatistics>& own, const std::vector<BandStatistics>& model) {
+  constexpr double kLargestSize = 10;
+  constexpr double kSmallestSpread = 0.002;
+  // It normalises the values itself.
+  if (std::ranges::all_of(model, [](const BandStatistics& band) { return band.mean == 0 && band.deviation == 1; }))
+    return {};
+  double size = 0;
+  double spread = 0;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    size += std::hypot(own[i].mean - model[i].mean, own[i].deviation) / model[i].deviation /
+            static_cast<double>(own.size());
+    spread = std::max(spread, own[i].deviation / model[i].deviation);
+  }
+  if (size <= kLargestSize && spread >= kSmallestSpread) return {};
+  return std::format(
+      "Its first band has the values {:.5g} to {:.5g}, and the model's mean and std for that are {:.5g} and {:.5g}. If "
+      "only the units differ, give --scale.",
+      own[0].low, own[0].high, model[0].mean, model[0].deviation);
+}
+
 Mismatch range_mismatch(const Source& scene, const Contract& contract) {
   constexpr double kLargestFactor = 3;
   constexpr double kLargestShiftDeviations = 5;
   const std::vector<BandStatistics> own = preprocess::sample_statistics(scene, 1U << 17U);
+  if (contract.foreign) return normalisation_mismatch(own, contract.statistics);
   const auto size = [](const std::vector<BandStatistics>& bands) {
     double sum = 0;
     for (const BandStatistics& band : bands) sum += std::abs(band.mean) + (band.deviation / 2);
@@ -178,7 +201,11 @@ SourcePtr conform(const Scene& scene, const Contract& contract, bool allow_misma
     if (!allow_mismatch) throw InputError("{} To go on regardless, add --allow-mismatch.", message);
     progress.warn(message);
   }
-  return preprocess::normalised(image, contract.statistics);
+  return image;
+}
+
+SourcePtr network_input(const Scene& scene, const Contract& contract, bool allow_mismatch, Progress& progress) {
+  return preprocess::normalised(conform(scene, contract, allow_mismatch, progress), contract.statistics);
 }
 
 }  // namespace cropmap::pipeline

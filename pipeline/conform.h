@@ -14,9 +14,12 @@ inference::Contract contract_for(const Source& scene);
 /// resolution.
 SceneOptions as_the_model_wants(SceneOptions options, const inference::Contract& contract);
 
-/// What a model's network is fed, in training and in mapping alike: the scene's bands in the contract's order,
-/// normalised. Throws an InputError if the bands cannot be matched, or, without `allow_mismatch`, if the
-/// scene is far from the training data in resolution, season, kind or range of values.
+/// The scene's bands in the contract's order. Throws an InputError if they cannot be matched, or, without
+/// `allow_mismatch`, if the scene is far from the training data in resolution, season, kind or range of values.
 SourcePtr conform(const Scene& scene, const inference::Contract& contract, bool allow_mismatch, Progress& progress);
+
+/// The same, normalised: what a model's network is fed, in training and in mapping alike.
+SourcePtr network_input(const Scene& scene, const inference::Contract& contract, bool allow_mismatch,
+                        Progress& progress);
 
 }  // namespace cropmap::pipeline

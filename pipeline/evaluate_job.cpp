@@ -160,8 +160,10 @@ Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, cons
     const Reference reference = open_reference(options, info, legend, progress);
     Scorer scorer(reference.legend, mapper.legend());
     mapper.run([&](const ClassBlock& block) { scorer.add_labels(block, reference.classes->read(block.window)); },
-               progress, {});
-    return scorer.report(options.path, info);
+               progress, {.probabilities = true});
+    Report scores = scorer.report(options.path, info);
+    scores["computed_in"] = to_string(mapper.precision());
+    return scores;
   }
   const ReferencePoints points = read_reference_points({options.path, options.labels}, info, legend, true, progress);
   Scorer scorer(legend, mapper.legend());
@@ -170,9 +172,9 @@ Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, cons
       if (!block.window.intersection({pixel.x, pixel.y, 1, 1}).empty()) scorer.add_point(block, pixel, reference);
     }
   };
-  mapper.run(score_points, progress, {});
+  mapper.run(score_points, progress, {.probabilities = true});
   Report scores = scorer.report(options.path, info);
-  scores.update({{"points", scores["pixels"]}, {"design", nullptr}});
+  scores.update({{"points", scores["pixels"]}, {"design", nullptr}, {"computed_in", to_string(mapper.precision())}});
   return scores;
 }
 

@@ -2,8 +2,6 @@
 
 #include <oneapi/tbb/task_arena.h>
 
-#include <cmath>
-
 #include "io/crs.h"
 #include "io/ground.h"
 #include "preprocess/bands.h"
@@ -14,15 +12,7 @@ namespace {
 Report describe_plan(const Mapper& mapper, const inference::Device& device) {
   const tiling::TileLayout& layout = mapper.layout();
   const Window tile = layout[0].input;
-  const auto predictor = mapper.make_predictor();
-  const std::vector batch(predictor->batch_size(), mapper.input().read(tile));
-  // The first runs pay for the runner's memory.
-  double tile_seconds = INFINITY;
-  for (int run = 0; run < 3; ++run) {
-    const Stopwatch clock;
-    predictor->predict(batch);
-    tile_seconds = std::min(tile_seconds, clock.seconds() / static_cast<double>(batch.size()));
-  }
+  const double tile_seconds = mapper.tile_seconds();
   const std::size_t workers = device.cuda_index ? 1 : tbb::this_task_arena::max_concurrency();
   std::size_t tiles = 0;
   const std::optional<Region>& clip = mapper.scene().clip;
@@ -39,21 +29,18 @@ Report describe_plan(const Mapper& mapper, const inference::Device& device) {
           {"overlap", layout.overlap()},
           {"tiles", tiles},
           {"device", device.name()},
+          {"precision", to_string(mapper.precision())},
           {"tile_seconds", tile_seconds},
           {"network_seconds", tile_seconds * static_cast<double>(rounds)}};
 }
 
 }  // namespace
 
-Report describe_model(const std::filesystem::path& path) {
-  const inference::Model model = inference::load_model(path);
-  const inference::Graph graph = model.graph();
-  std::size_t parameters = 0;
-  for (const inference::Parameter& parameter : graph.parameters()) {
-    if (parameter.learnt) parameters += model.weights.at(parameter.name).values.size();
-  }
-  Report report{{"type", "model"}, {"path", path}, {"parameters", parameters}};
+Report describe_model(const ModelFile& file) {
+  const inference::Model model = open_model(file);
+  Report report{{"type", "model"}, {"path", file.path}, {"parameters", model.parameter_count()}};
   report.update(inference::to_json(model.contract));
+  report["precision"] = inference::costs_to_json(model.precision);
   return report;
 }
 

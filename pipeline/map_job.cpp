@@ -87,16 +87,20 @@ Report origin_of(const MapOptions& options, const Mapper& mapper) {
   return {{"simulated", mapper.map_info().simulated},
           {"inputs", inputs},
           {"model",
-           {{"path", options.model.path},
-            {"sha256", io::sha256_of_file(options.model.path)},
+           {{"path", options.model.file.path},
+            {"sha256", io::sha256_of_file(options.model.file.path)},
             {"network", contract.network},
             {"revision", contract.revision},
             {"trained_on_simulated_scenes", contract.simulated},
-            {"validation_mean_iou", contract.validation_mean_iou}}},
+            {"validation_mean_iou",
+             contract.foreign || contract.validated_on_teacher ? Report() : Report(contract.validation_mean_iou)},
+            {"contract", inference::to_json(contract)}}},
           {"steps", mapper.map_info().steps},
           {"details", mapper.scene().preparation},
           {"settings",
            {{"device", options.model.device.name()},
+            {"precision", to_string(mapper.precision())},
+            {"tta", options.model.over_symmetries},
             {"tile", options.model.tile_size.value_or(contract.tile_size)},
             {"overlap", mapper.layout().overlap()}}}};
 }
@@ -135,7 +139,8 @@ Report map(const MapOptions& options, Progress& user) {
   const bool with_zones = !options.zones.path.empty();
   const std::vector<std::string> files = files_for(options.only, with_zones);
   std::vector<fs::path> inputs = options.scene.named_files();
-  inputs.insert(inputs.end(), {options.model.path, options.zones.path});
+  std::ranges::copy(options.model.file.files(), std::back_inserter(inputs));
+  inputs.emplace_back(options.zones.path);
   const io::Staging staging(options.output.path, files, options.output.overwrite, inputs);
   // Zones are measured on the rasters, which are thrown away if they are not wanted.
   const auto if_wanted = [&](const char* file, bool needed = false) {
@@ -156,7 +161,7 @@ Report map(const MapOptions& options, Progress& user) {
   MapProducts products(
       {{if_wanted(kClasses, with_zones), if_wanted(kConfidence, with_zones), run, options.output.creation_options},
        if_wanted(kFields),
-       if_wanted(kPage).has_value(),
+       if_wanted(kPage) ? mapper.statistics() : std::vector<BandStatistics>(),
        mapper.scene().clip.has_value()},
       scene, mapper.frame(cleanup.reach), legend, areas, cleanup);
   end_stage("opening");

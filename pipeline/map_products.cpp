@@ -20,7 +20,7 @@ MapProducts::MapProducts(const Wanted& wanted, const SourceInfo& map, const Wind
       raw_row_(frame.y),
       merged_row_(frame.y) {
   if (wanted.fields) fields_.emplace(*wanted.fields, map.grid, areas, cleanup, FieldFile::Classes{legend, nullptr});
-  if (wanted.pictures) preview_.emplace(map);
+  if (!wanted.pictures.empty()) preview_.emplace(map, wanted.pictures);
 }
 
 void MapProducts::add(const ClassBlock& block) {

@@ -16,7 +16,8 @@ class MapProducts {
   struct Wanted {
     io::MapRasterWriter::Options rasters;
     std::optional<std::filesystem::path> fields;
-    bool pictures = false;
+    /// The imagery's statistics, if the report's pictures are wanted.
+    std::vector<BandStatistics> pictures;
     /// Whether blocks have classes that are clipped away.
     bool clipped = false;
   };

@@ -1,25 +1,48 @@
 #include "pipeline/mapper.h"
 
+#include "core/error.h"
 #include "inference/runner.h"
+#include "inference/torch/torch_module.h"
 #include "pipeline/conform.h"
+#include "preprocess/bands.h"
 #include "tiling/sliding_window.h"
+#include "tiling/symmetries.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, const ModelOptions& options) {
-  // docs/performance.md has the measurement behind this.
-  constexpr int kDefaultOverlap = 16;
   const int tile_size = options.tile_size.value_or(model.contract.tile_size);
-  return {grid.width, grid.height, tile_size, options.overlap.value_or(std::min(kDefaultOverlap, tile_size / 2)),
-          model.network().size_multiple};
+  if (model.onnx && model.onnx->input[3] > 0 && tile_size != model.contract.tile_size) {
+    throw InputError("{} takes only tiles of {} pixels. Leave --tile out.", options.file.path,
+                     model.contract.tile_size);
+  }
+  const int overlap = options.overlap.value_or(std::min(tiling::TileLayout::kDefaultOverlap, tile_size / 2));
+  return {grid.width, grid.height, tile_size, overlap, model.size_multiple()};
+}
+
+inference::Precision precision_for(const inference::Model& model, const ModelOptions& options, Progress& progress) {
+  using inference::Precision;
+  if (model.onnx && options.precision.value_or(Precision::fp32) != Precision::fp32) {
+    throw InputError("{} runs in the precision that it was exported in. Leave --precision out.", options.file.path);
+  }
+  const Precision precision =
+      choose_precision(model.precision, options.precision, options.device.cuda_index.has_value());
+  const auto cost = model.precision.costs.find(precision);
+  if (precision != Precision::fp32 && (cost == model.precision.costs.end() || !cost->second.acceptable())) {
+    progress.warn(std::format("The model's record does not vouch for {}, so the map may differ from that in fp32.",
+                              to_string(precision)));
+  }
+  return precision;
 }
 
 }  // namespace
 
 Mapper::Mapper(const SceneOptions& scene, const ModelOptions& options, Progress& progress)
-    : model_(inference::load_model(options.path)),
+    : model_(open_model(options.file)),
       device_(options.device),
+      precision_(precision_for(model_, options, progress)),
+      over_symmetries_(options.over_symmetries),
       scene_(open_scene(as_the_model_wants(scene, model_.contract), progress)),
       input_(conform(scene_, model_.contract, options.allow_mismatch, progress)),
       bounds_(scene_.clip ? scene_.clip->bounds : input_->grid().window()),
@@ -29,7 +52,22 @@ Mapper::Mapper(const SceneOptions& scene, const ModelOptions& options, Progress&
 }
 
 std::unique_ptr<Predictor> Mapper::make_predictor() const {
-  return inference::make_predictor(model_, device_, layout_[0].input);
+  const auto make = [&](const Window& tile) { return inference::make_predictor(model_, device_, precision_, tile); };
+  return over_symmetries_ ? tiling::over_symmetries(make, layout_[0].input) : make(layout_[0].input);
+}
+
+std::vector<BandStatistics> Mapper::statistics() const {
+  return contract().foreign ? preprocess::sample_statistics(*input_, 1U << 14U) : contract().statistics;
+}
+
+double Mapper::tile_seconds() const {
+  const auto predictor = make_predictor();
+  const std::vector batch(predictor->batch_size(), Block(layout_[0].input, input_->band_count()));
+  // The first run pays for the runner's memory.
+  predictor->predict(batch);
+  const Stopwatch clock;
+  predictor->predict(batch);
+  return clock.seconds() / static_cast<double>(batch.size());
 }
 
 Window Mapper::frame(int margin) const {
@@ -42,14 +80,13 @@ ClassBlock Mapper::clipped(const ClassBlock& block, const Window& part) const {
   cut.probabilities.window = block.probabilities.window.moved(-bounds_.x, -bounds_.y);
   copy_overlap(block.classes.data(), block.window, cut.classes.data(), part);
   copy_overlap(block.confidence.data(), block.window, cut.confidence.data(), part);
-  if (!scene_.clip || block.probabilities.bands == 0) return cut;
+  if (!scene_.clip || std::ranges::min(cut.classes) == kNoClass) return cut;
   std::ranges::transform(cut.confidence, scene_.clip->inside->read(part).valid, cut.confidence.begin(),
                          [](std::uint8_t percent, std::uint8_t inside) { return inside != 0 ? percent : kNoClass; });
   return cut;
 }
 
-std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, Progress& progress,
-                        const Extras& extras) const {
+std::size_t Mapper::run(const tiling::ConsumeClasses& consume, Progress& progress, const Extras& extras) const {
   const Window covered = frame(extras.margin).moved(bounds_.x, bounds_.y);
   double finished = 0;
   const auto hand_on = [&](const ClassBlock& block) {
@@ -73,7 +110,13 @@ std::size_t Mapper::run(const std::function<void(const ClassBlock&)>& consume, P
     block.window = window;
     return block;
   });
-  return tiling::classify(*input, *make_predictor(), legend(), layout_, hand_on, is_wanted);
+  progress.note(std::format("Running in {} on {}.", to_string(precision_), device_.describe()));
+  if (device_.cuda_index && !model_.onnx && !over_symmetries_ && !extras.probabilities) {
+    const auto classifier = inference::torch_module().make_classifier(model_, device_, precision_, layout_);
+    return tiling::classify(*input, *classifier, layout_, hand_on, is_wanted);
+  }
+  return tiling::classify(*preprocess::normalised(input, contract().statistics), *make_predictor(), legend(), layout_,
+                          hand_on, is_wanted);
 }
 
 }  // namespace cropmap::pipeline

@@ -81,7 +81,7 @@ training::LabelledGround survey_validation(const TrainOptions& options, const in
   scene.clip.clear();
   ReferenceOptions labels = options.reference;
   if (!options.validation_labels.empty()) labels.path = options.validation_labels;
-  const SourcePtr image = conform(open_scene(scene, progress), contract, options.allow_mismatch, progress);
+  const SourcePtr image = network_input(open_scene(scene, progress), contract, options.allow_mismatch, progress);
   return survey(image, open_reference(labels, image->info(), contract.legend, progress), progress);
 }
 
@@ -111,13 +111,54 @@ std::string load_pretrained(const std::string& request, inference::Model& model,
   }
 }
 
-std::vector<fs::path> input_files(const TrainOptions& options, const training::Split& split) {
-  std::vector<fs::path> files{options.reference.classes, options.pretrained};
-  for (const SourcePtr& source :
-       {split.training.image, split.training.labels, split.validation.image, split.validation.labels}) {
-    files.insert(files.end(), source->info().files.begin(), source->info().files.end());
-  }
+void protect(const io::Staging& staging, std::initializer_list<SourcePtr> sources) {
+  for (const SourcePtr& source : sources) staging.protect(source->info().files);
+}
+
+std::vector<fs::path> named_files(const TrainOptions& options) {
+  std::vector<fs::path> files = options.scene.named_files();
+  files.insert(files.end(), {options.reference.classes, options.pretrained});
+  if (options.teacher) std::ranges::copy(options.teacher->model.files(), std::back_inserter(files));
   return files;
+}
+
+/// What a model is trained and validated on.
+struct Material {
+  std::optional<training::Split> split;
+  std::optional<training::LabelledGround> lessons;
+  std::size_t teacher_tiles = 0;
+};
+
+/// Completes the contract's legend.
+training::Split labelled_split(const Scene& scene, const TrainOptions& options, inference::Contract& contract,
+                               Progress& progress) {
+  const Reference reference = open_reference(options.reference, scene.image->info(), contract.legend, progress);
+  contract.legend = reference.legend;
+  // The scene fits a contract that was made from it, so there is nothing to say.
+  Progress silent;
+  const auto ground = survey_training(network_input(scene, contract, true, silent), reference, options, progress);
+  return options.validation_scene.empty() ? training::split_by_region(ground, options.recipe.seed)
+                                          : training::Split{ground, survey_validation(options, contract, progress)};
+}
+
+/// Without labels, the teacher's map takes their place.
+void add_lessons(Material& material, std::vector<training::SharedScene> scenes, const inference::Model& teacher,
+                 const TrainOptions& options, Progress& progress) {
+  constexpr double kShareOfTime = 0.25;
+  if (material.split && options.validation_scene.empty()) scenes.front().held_out = material.split->validation.labels;
+  const std::optional<double> seconds = options.recipe.seconds;
+  const training::Lessons lessons =
+      training::ask_teacher(teacher, options.recipe.device, scenes,
+                            seconds ? std::optional(kShareOfTime * *seconds) : std::nullopt, progress);
+  material.teacher_tiles = lessons.tiles;
+  const auto ground =
+      survey(lessons.image, {teacher.contract.legend, lessons.classes, lessons.image->grid().window()}, progress);
+  if (material.split) {
+    material.lessons = lessons.softened(ground);
+    return;
+  }
+  const training::Split split = training::split_by_region(ground, options.recipe.seed);
+  material.split = {lessons.softened(split.training), split.validation};
 }
 
 }  // namespace
@@ -126,29 +167,42 @@ Report train(const TrainOptions& options, Progress& progress) {
   const Stopwatch clock;
   const inference::Network& network = inference::find_network(options.network);
   training::Recipe recipe = complete_recipe(options, network);
-  const Legend given = options.reference.classes.empty() ? Legend{} : io::read_legend(options.reference.classes);
-  const io::Staging staging(options.output.path, options.output.overwrite, options.scene.named_files());
-  const Scene scene = open_scene(options.scene, progress).clipped();
-  const Reference reference = open_reference(options.reference, scene.image->info(), given, progress);
+  const auto teacher = options.teacher ? std::optional(open_model(options.teacher->model)) : std::nullopt;
+  Legend legend = teacher ? teacher->contract.legend : Legend{};
+  if (!options.reference.classes.empty()) legend = io::read_legend(options.reference.classes);
+  const io::Staging staging(options.output.path, options.output.overwrite, named_files(options));
+  const Scene scene =
+      open_scene(teacher ? as_the_model_wants(options.scene, teacher->contract) : options.scene, progress).clipped();
 
   inference::Model model{contract_for(*scene.rounded_image()), {}};
-  model.contract.network = network.name;
-  model.contract.revision = network.revision;
-  model.contract.tile_size = options.tile_size;
-  model.contract.legend = reference.legend;
-  // The scene fits a contract that was made from it, so there is nothing to say.
-  Progress silent;
-  const auto ground = survey_training(conform(scene, model.contract, true, silent), reference, options, progress);
-  const training::Split split = options.validation_scene.empty()
-                                    ? training::split_by_region(ground, recipe.seed)
-                                    : training::Split{ground, survey_validation(options, model.contract, progress)};
-  staging.protect(input_files(options, split));
+  inference::Contract& contract = model.contract;
+  contract.network = network.name;
+  contract.revision = network.revision;
+  contract.tile_size = options.tile_size;
+  contract.legend = legend;
+  contract.validated_on_teacher = options.reference.path.empty();
+  Material material;
+  if (!contract.validated_on_teacher) material.split = labelled_split(scene, options, contract, progress);
+  if (teacher && options.teacher) {
+    require_same_classes(contract.legend, *teacher, options.teacher->model.path);
+    const auto scenes = share_scenes(scene, options.scene, options.teacher->imagery, teacher->contract, contract,
+                                     options.allow_mismatch, progress);
+    for (const training::SharedScene& shared : scenes) {
+      protect(staging, {shared.for_student});
+      contract.simulated = contract.simulated || shared.for_student->info().simulated || teacher->contract.simulated;
+    }
+    add_lessons(material, scenes, *teacher, options, progress);
+  }
+  if (!material.split) throw InputError("Training needs --labels, --teacher or both.");
+  const training::Split& split = *material.split;
+  protect(staging, {split.training.image, split.training.labels, split.validation.image, split.validation.labels});
 
   model.weights = model.graph().initial_weights(recipe.seed);
   const std::string pretrained = load_pretrained(options.pretrained, model, progress);
   // Reading a large scene must not leave the training itself with no time.
   if (recipe.seconds) recipe.seconds = std::max(0.5 * *recipe.seconds, (0.995 * *recipe.seconds) - clock.seconds());
-  const training::Outcome outcome = training::train(model, split, recipe, progress);
+  progress.note(std::format("Training on {}.", recipe.device.describe()));
+  const training::Outcome outcome = training::train(model, split, material.lessons, recipe, progress);
   inference::save_model(model, staging.path());
   staging.commit();
 
@@ -161,7 +215,10 @@ Report train(const TrainOptions& options, Progress& progress) {
           {"stopped_early", outcome.stopped_early},
           {"simulated", model.contract.simulated},
           {"details", scene.preparation},
-          {"validation", report_scores(outcome.validation, reference.legend)},
+          {"validation", report_scores(outcome.validation, contract.legend)},
+          {"validated_against", contract.validated_on_teacher ? "teacher" : "labels"},
+          {"teacher_tiles", material.teacher_tiles},
+          {"precision_costs", inference::costs_to_json(model.precision)},
           {"seconds", clock.seconds()}};
 }
 

@@ -5,6 +5,7 @@ include(GoogleTest)
 add_executable(cropmap_tests
   core/legend_test.cpp
   core/source_test.cpp
+  inference/kernels_test.cpp
   inference/model_test.cpp
   inference/networks_test.cpp
   io/ground_test.cpp
@@ -18,6 +19,8 @@ add_executable(cropmap_tests
   pipeline/delivery_test.cpp
   pipeline/large_scene_test.cpp
   pipeline/map_test.cpp
+  pipeline/onnx_test.cpp
+  pipeline/precision_test.cpp
   pipeline/prepare_test.cpp
   pipeline/rpc_test.cpp
   pipeline/sample_test.cpp
@@ -37,14 +40,25 @@ add_executable(cropmap_tests
   support/program.cpp
   support/sources.cpp
   tiling/sliding_window_test.cpp
+  tiling/symmetries_test.cpp
   training/training_test.cpp
 )
-target_link_libraries(cropmap_tests PRIVATE cropmap_pipeline GDAL::GDAL GEOS::geos_c hwy::hwy LibArchive::LibArchive GTest::gmock GTest::gtest_main)
+target_link_libraries(cropmap_tests PRIVATE
+  cropmap_formula_model cropmap_onnx_format cropmap_pipeline cropmap_thread_budget
+  DNNL::dnnl GDAL::GDAL GEOS::geos_c hwy::hwy LibArchive::LibArchive GTest::gmock GTest::gtest_main
+)
 # Optimising the tests would take longer than it saves.
 target_compile_options(cropmap_tests PRIVATE -O1)
 set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS CROPMAP_PROGRAM="$<TARGET_FILE:cropmap>")
 add_dependencies(cropmap_tests cropmap)
 gtest_discover_tests(cropmap_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 900)
+
+foreach(instructions SSE41 AVX2 AVX512_CORE)
+  add_test(NAME Int8.Without.VNNI.${instructions} COMMAND cropmap_tests --gtest_filter=Int8.*)
+  set_tests_properties(Int8.Without.VNNI.${instructions} PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=${instructions})
+endforeach()
+# On a GPU if there is one.
+add_test(NAME DeviceRunner.EqualsTheCpu COMMAND cropmap_gpu_check auto)
 
 # These need the system's Python, which has QGIS, and skip without that or Chromium.
 find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)

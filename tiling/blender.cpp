@@ -16,29 +16,32 @@ void add_within(const Window& part, const Block& from, Block& to) {
   }
 }
 
-}  // namespace
-
-Blender::Blender(const TileLayout& layout, int classes)
-    : overlap_(layout.overlap()), fade_in_(overlap_), below_({0, 0, layout.width(), overlap_}, classes) {
+std::vector<float> fade_along(int start, int used, int finished, int overlap) {
   // A network's padding spoils the pixels nearest a tile's edge, so the outer eighth of an overlap counts for nothing.
-  const int margin = overlap_ / 8;
-  for (int i = 0; i < overlap_; ++i) {
-    const auto t = static_cast<float>(std::clamp((i + 0.5 - margin) / (overlap_ - (2 * margin)), 0.0, 1.0));
-    fade_in_[i] = t * t * (3 - (2 * t));
-  }
-}
-
-std::vector<float> Blender::weights(int start, int used, int finished) const {
+  const auto fade_in = [overlap, margin = overlap / 8](int i) {
+    const auto t = static_cast<float>(std::clamp((i + 0.5 - margin) / (overlap - (2 * margin)), 0.0, 1.0));
+    return t * t * (3 - (2 * t));
+  };
   std::vector<float> weights(used, 1);
-  if (start > 0) std::ranges::copy(fade_in_, weights.begin());
-  for (int i = finished; i < used; ++i) weights[i] = 1 - fade_in_[i - finished];
+  for (int i = 0; start > 0 && i < overlap; ++i) weights[i] = fade_in(i);
+  for (int i = finished; i < used; ++i) weights[i] = 1 - fade_in(i - finished);
   return weights;
 }
 
+}  // namespace
+
+Fade fade_of(const Tile& tile, int overlap) {
+  const auto& [input, used, finished] = tile;
+  return {fade_along(used.x, used.width, finished.width, overlap),
+          fade_along(used.y, used.height, finished.height, overlap)};
+}
+
+Blender::Blender(const TileLayout& layout, int classes)
+    : overlap_(layout.overlap()), below_({0, 0, layout.width(), overlap_}, classes) {}
+
 Block Blender::weighted(const Tile& tile, const Block& prediction) const {
   const Window& used = tile.used;
-  const std::vector<float> across = weights(used.x, used.width, tile.finished.width);
-  const std::vector<float> down = weights(used.y, used.height, tile.finished.height);
+  const auto [across, down] = fade_of(tile, overlap_);
   Block block(used, prediction.bands);
   copy_overlap(prediction.valid.data(), prediction.window, block.valid.data(), used);
   for (int band = 0; band < block.bands; ++band) {

@@ -7,6 +7,14 @@
 
 namespace cropmap::tiling {
 
+/// The weights of the columns and of the rows of a tile's used window.
+struct Fade {
+  std::vector<float> across;
+  std::vector<float> down;
+};
+
+Fade fade_of(const Tile& tile, int overlap);
+
 /// Fades neighbouring tiles into each other with weights that add up to one. It holds only the overlaps that still
 /// wait for a neighbour: one strip across the scene, and one beside the last tile.
 class Blender {
@@ -21,10 +29,7 @@ class Blender {
   void complete(const Tile& tile, Block& weighted);
 
  private:
-  std::vector<float> weights(int start, int used, int finished) const;
-
   int overlap_;
-  std::vector<float> fade_in_;
   Block beside_;
   Block below_;
 };

@@ -19,6 +19,8 @@ struct Tile {
 class TileLayout {
  public:
   static constexpr int kLargestTile = 2048;
+  /// docs/performance.md has the measurement behind this.
+  static constexpr int kDefaultOverlap = 16;
 
   /// Tiles have sides of `tile_size`, a multiple of `size_multiple`, or less where the whole scene is smaller.
   TileLayout(int width, int height, int tile_size, int overlap, int size_multiple = 1);

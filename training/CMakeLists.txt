@@ -1,6 +1,8 @@
+add_library(cropmap_thread_budget STATIC thread_budget.cpp)
+
 # ATen's parallel_for is inline OpenMP, and runs on one thread unless its caller is compiled for it.
-add_library(cropmap_learner STATIC learner.cpp thread_budget.cpp)
-target_link_libraries(cropmap_learner PUBLIC cropmap_networks PRIVATE torch OpenMP::OpenMP_CXX)
+add_library(cropmap_learner MODULE learner.cpp)
+target_link_libraries(cropmap_learner PRIVATE cropmap_networks cropmap_thread_budget cropmap_torch libtorch OpenMP::OpenMP_CXX)
 
 if(CROPMAP_BARE)
   return()
@@ -10,9 +12,10 @@ add_library(cropmap_training STATIC
   chip_sampler.cpp
   class_labels.cpp
   labelled_ground.cpp
+  lessons.cpp
   region_split.cpp
   schedule.cpp
   scoring.cpp
   trainer.cpp
 )
-target_link_libraries(cropmap_training PUBLIC cropmap_inference cropmap_io cropmap_learner cropmap_postprocess cropmap_tiling)
+target_link_libraries(cropmap_training PUBLIC cropmap_inference cropmap_io cropmap_postprocess cropmap_tiling)

@@ -3,28 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/symmetry.h"
+
 namespace cropmap::training {
 namespace {
-
-/// One of the square's eight symmetries, which the bits of `symmetry` choose.
-template <typename T>
-void turn(std::span<T> plane, int size, unsigned symmetry) {
-  const std::vector<T> original(plane.begin(), plane.end());
-  int column_step = (symmetry & 1U) != 0 ? -1 : 1;
-  int row_step = (symmetry & 2U) != 0 ? -size : size;
-  const int start = (column_step < 0 ? size - 1 : 0) + (row_step < 0 ? size * (size - 1) : 0);
-  if ((symmetry & 4U) != 0) std::swap(column_step, row_step);
-  for (int row = 0; row < size; ++row) {
-    for (int column = 0; column < size; ++column) {
-      plane[(row * size) + column] = original[start + (row * row_step) + (column * column_step)];
-    }
-  }
-}
-
-void turn(Block& block, unsigned symmetry) {
-  for (int band = 0; band < block.bands; ++band) turn(block.plane(band), block.window.width, symmetry);
-  turn(std::span(block.valid), block.window.width, symmetry);
-}
 
 /// Varies each band's gain and offset a little, as haze and calibration do from scene to scene.
 void jitter(Block& image, std::mt19937_64& random) {
@@ -77,9 +59,8 @@ Chip ChipSampler::draw(std::uint64_t number) const {
                            std::bit_and<std::uint8_t>{});
   }
   chip.labels.clear_invalid();
-  const auto symmetry = static_cast<unsigned>(random() % 8);
-  turn(chip.image, symmetry);
-  turn(chip.labels, symmetry);
+  const Symmetry symmetry{static_cast<unsigned>(random() % Symmetry::kCount)};
+  chip = {symmetry.applied_to(chip.image), symmetry.applied_to(chip.labels)};
   jitter(chip.image, random);
   return chip;
 }

@@ -4,8 +4,8 @@
 #include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/cpu/Utils.h>
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/ops/_fused_adamw.h>
-#include <ATen/ops/arange.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
@@ -20,21 +20,32 @@
 namespace cropmap::training {
 namespace {
 
-constexpr float kUnlabelled = -1;
+/// A plane for each class, with the share of each pixel that belongs to it; all zero where a pixel does not count.
+Block truth_of(Block labels, int classes) {
+  if (labels.bands == classes) return labels;
+  Block truth(labels.window, classes);
+  for (std::size_t i = 0; i < labels.valid.size(); ++i)
+    truth.plane(static_cast<int>(labels.values[i]))[i] = labels.valid[i];
+  return truth;
+}
 
-/// `labels` has one channel of class indices, with kUnlabelled where a pixel does not count.
-at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& labels, const at::Tensor& class_weights) {
+/// `weights` has a row for each chip and a column for each class.
+at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& truth, const at::Tensor& weights) {
+  constexpr std::array<std::int64_t, 2> kPixels{2, 3};
   constexpr std::array<std::int64_t, 3> kAllButClass{0, 2, 3};
   const at::Tensor log_probabilities = scores.to(at::kFloat).contiguous().log_softmax(1);
-  const at::Tensor truth =
-      (labels == at::arange(scores.size(1), labels.options()).view({1, -1, 1, 1})).to(at::kFloat).contiguous();
-  const at::Tensor true_counts = truth.sum(kAllButClass);
-  const at::Tensor cross_entropy = -(log_probabilities * truth).sum(kAllButClass).dot(class_weights) /
-                                   true_counts.dot(class_weights).clamp_min(1e-6);
-  const at::Tensor probabilities = log_probabilities.exp() * (labels != kUnlabelled).to(at::kFloat);
+  const at::Tensor true_counts = truth.sum(kPixels);
+  const at::Tensor cross_entropy =
+      -((log_probabilities * truth).sum(kPixels) * weights).sum() / (true_counts * weights).sum().clamp_min(1e-6);
+  const at::Tensor probabilities = log_probabilities.exp() * truth.sum(1, true);
   const at::Tensor dice =
-      (2 * (probabilities * truth).sum(kAllButClass) + 1) / (probabilities.sum(kAllButClass) + true_counts + 1);
+      (2 * (probabilities * truth).sum(kAllButClass) + 1) / (probabilities.sum(kAllButClass) + true_counts.sum(0) + 1);
   return 0.7 * cross_entropy + 0.3 * (1 - dice.mean());
+}
+
+bool has_bfloat16(const inference::Device& device) {
+  return device.cuda_index ? at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8()
+                           : at::cpu::is_avx512_bf16_supported();
 }
 
 /// Parameters that share a weight decay, with Adam's state for them.
@@ -60,69 +71,78 @@ struct Group {
   }
 };
 
-}  // namespace
+class TorchLearner final : public Learner {
+ public:
+  TorchLearner(const inference::Graph& graph, const inference::Weights& weights, const Options& options)
+      : network_(graph, weights, options.device),
+        class_weights_(options.class_weights),
+        step_number_(at::zeros({}, at::TensorOptions(network_.device()))),
+        precision_(options.allow_half_precision && has_bfloat16(options.device) ? at::kBFloat16 : at::kFloat),
+        budget_(options.threads),
+        kernels_{options.weight_decay} {
+    for (const inference::Parameter& parameter : graph.parameters()) {
+      if (parameter.learnt) (parameter.shape.size() > 1 ? kernels_ : vectors_).add(network_.parameter(parameter.name));
+    }
+  }
 
-struct Learner::State {
-  inference::TorchNetwork network;
-  at::Tensor class_weights;
-  at::Tensor step_number;
-  at::ScalarType precision;
-  ThreadBudget budget;
-  Group kernels;
+  double step(int count, const std::function<Chip(int)>& draw, double learning_rate) override {
+    const Stopwatch clock;
+    const std::clock_t processor_start = std::clock();
+    if (at::get_num_threads() != budget_.threads()) at::set_num_threads(budget_.threads());
+    const auto classes = static_cast<int>(class_weights_.size());
+    std::vector<Block> images(count);
+    std::vector<Block> truths(count);
+    // A teacher's probabilities have had its own class weights already.
+    std::vector<float> weights(class_weights_.size() * count, 1);
+    at::parallel_for(0, count, 1, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t index = begin; index < end; ++index) {
+        Chip chip = draw(static_cast<int>(index));
+        if (chip.labels.bands == 1) std::ranges::copy(class_weights_, weights.begin() + (index * classes));
+        images[index] = std::move(chip.image);
+        truths[index] = truth_of(std::move(chip.labels), classes);
+      }
+    });
+    const at::Device& device = network_.device();
+    const at::Tensor batch = inference::batch_of(images, device).contiguous(at::MemoryFormat::ChannelsLast);
+    const at::Tensor truth = inference::batch_of(truths, device);
+    const at::Tensor chip_weights = at::tensor(weights).view({count, classes}).to(device);
+    const at::Tensor loss = loss_of(network_.forward(batch.to(precision_), true), truth, chip_weights);
+    loss.backward();
+
+    const c10::NoGradGuard no_gradients;
+    step_number_.add_(1);
+    kernels_.update(learning_rate, step_number_);
+    vectors_.update(learning_rate, step_number_);
+    // On a GPU the threads mostly wait, and rightly so.
+    if (loss.is_cpu())
+      budget_.record_step(clock.seconds(), static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC);
+    return loss.item<double>();
+  }
+
+  inference::Weights weights() const override { return network_.weights(); }
+  bool half_precision() const override { return precision_ != at::kFloat; }
+
+ private:
+  inference::TorchNetwork network_;
+  std::vector<float> class_weights_;
+  at::Tensor step_number_;
+  at::ScalarType precision_;
+  ThreadBudget budget_;
+  Group kernels_;
   /// Biases and norms, which do not decay.
-  Group vectors{};
+  Group vectors_;
 };
 
-Learner::Learner(const inference::Graph& graph, const inference::Weights& weights, const Options& options) {
+std::unique_ptr<Learner> make(const inference::Graph& graph, const inference::Weights& weights,
+                              const Learner::Options& options) {
   at::set_num_threads(options.threads);
   // Adam's averages for idle channels decay into subnormal numbers, on which some processors crawl.
   at::parallel_for(0, options.threads, 1, [](std::int64_t, std::int64_t) { at::Context::setFlushDenormal(true); });
-  const auto on_device = at::TensorOptions(at::Device(options.device.name())).dtype(at::kFloat);
-  const bool half = options.allow_half_precision && !options.device.cuda_index && at::cpu::is_avx512_bf16_supported();
-  state_ = std::make_unique<State>(inference::TorchNetwork(graph, weights, options.device),
-                                   at::tensor(options.class_weights, on_device), at::zeros({}, on_device),
-                                   half ? at::kBFloat16 : at::kFloat, ThreadBudget(options.threads),
-                                   Group{options.weight_decay});
-  for (const inference::Parameter& parameter : graph.parameters()) {
-    Group& group = parameter.shape.size() > 1 ? state_->kernels : state_->vectors;
-    if (parameter.learnt) group.add(state_->network.parameter(parameter.name));
-  }
+  return std::make_unique<TorchLearner>(graph, weights, options);
 }
 
-Learner::~Learner() = default;
+}  // namespace
 
-double Learner::step(int count, const std::function<Chip(int)>& draw, double learning_rate) {
-  const Stopwatch clock;
-  const std::clock_t processor_start = std::clock();
-  if (at::get_num_threads() != state_->budget.threads()) at::set_num_threads(state_->budget.threads());
-  std::vector<Block> images(count);
-  std::vector<Block> labels(count);
-  at::parallel_for(0, count, 1, [&](std::int64_t begin, std::int64_t end) {
-    for (auto index = static_cast<int>(begin); index < end; ++index) {
-      Chip chip = draw(index);
-      std::ranges::transform(chip.labels.values, chip.labels.valid, chip.labels.values.begin(),
-                             [](float label, std::uint8_t valid) { return valid != 0 ? label : kUnlabelled; });
-      images[index] = std::move(chip.image);
-      labels[index] = std::move(chip.labels);
-    }
-  });
-  const inference::TorchNetwork& network = state_->network;
-  const at::Tensor loss = loss_of(network.forward(network.batch_of(images).to(state_->precision), true),
-                                  network.batch_of(labels), state_->class_weights);
-  loss.backward();
-
-  const c10::NoGradGuard no_gradients;
-  state_->step_number.add_(1);
-  state_->kernels.update(learning_rate, state_->step_number);
-  state_->vectors.update(learning_rate, state_->step_number);
-  // On a GPU the threads mostly wait, and rightly so.
-  if (loss.is_cpu())
-    state_->budget.record_step(clock.seconds(), static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC);
-  return loss.item<double>();
-}
-
-inference::Weights Learner::weights() const { return state_->network.weights(); }
-
-bool Learner::half_precision() const { return state_->precision != at::kFloat; }
+extern "C" const LearnerModule cropmap_learner{make};
 
 }  // namespace cropmap::training

@@ -7,12 +7,13 @@
 #include "core/block.h"
 #include "inference/device.h"
 #include "inference/graph.h"
+#include "inference/module.h"
 
 namespace cropmap::training {
 
 struct Chip {
   Block image;
-  /// Class indices, valid only where the image is too.
+  /// Class indices, or a teacher's probability of each class. Valid only where the image is too.
   Block labels;
 };
 
@@ -23,26 +24,31 @@ class Learner {
     inference::Device device;
     /// At most; fewer are used while other programs hold cores.
     int threads = 1;
-    /// Compute in bfloat16 where the processor has instructions for it. Weights stay in float32.
+    /// Compute in bfloat16 where the device has instructions for it. Weights stay in float32.
     bool allow_half_precision = false;
     double weight_decay = 0;
     std::vector<float> class_weights;
   };
 
-  Learner(const inference::Graph& graph, const inference::Weights& weights, const Options& options);
+  Learner() = default;
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
-  ~Learner();
+  virtual ~Learner() = default;
 
   /// Learns from `draw(0)` to `draw(count - 1)`, which it calls on its own threads. Returns the loss beforehand.
-  double step(int count, const std::function<Chip(int)>& draw, double learning_rate);
+  virtual double step(int count, const std::function<Chip(int)>& draw, double learning_rate) = 0;
 
-  inference::Weights weights() const;
-  bool half_precision() const;
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
+  virtual inference::Weights weights() const = 0;
+  virtual bool half_precision() const = 0;
 };
+
+struct LearnerModule {
+  std::unique_ptr<Learner> (*make)(const inference::Graph&, const inference::Weights&, const Learner::Options&);
+};
+
+inline std::unique_ptr<Learner> make_learner(const inference::Graph& graph, const inference::Weights& weights,
+                                             const Learner::Options& options) {
+  return inference::load_module<LearnerModule>("learner").make(graph, weights, options);
+}
 
 }  // namespace cropmap::training

@@ -1,11 +1,14 @@
 #include "training/scoring.h"
 
-#include <array>
 #include <set>
 
+#include "core/error.h"
+#include "inference/cpu/calibration.h"
+#include "inference/cpu/cpu_predictor.h"
 #include "inference/runner.h"
-#include "tiling/sliding_window.h"
+#include "tiling/decision.h"
 #include "tiling/stream.h"
+#include "tiling/tile_layout.h"
 
 namespace cropmap::training {
 namespace {
@@ -32,36 +35,75 @@ std::vector<std::size_t> sample_tiles(const LabelledGround& ground, int tile_siz
   return {chosen.begin(), chosen.end()};
 }
 
-}  // namespace
-
-void tally(const ClassBlock& map, const Block& labels, const Legend& legend, postprocess::ConfusionMatrix& matrix) {
-  std::array<int, kNoClass> index_of{};
-  for (int index = 0; const MapClass& entry : legend) index_of.at(entry.value) = index++;
-  for (std::size_t i = 0; i < map.classes.size(); ++i) {
-    if (labels.valid[i] != 0 && map.classes[i] != kNoClass) {
-      matrix.add(static_cast<int>(labels.values[i]), index_of.at(map.classes[i]));
-    }
-  }
+tiling::TileLayout layout_of(const LabelledGround& ground, const inference::Model& model) {
+  const Grid& grid = ground.image->grid();
+  return {grid.width, grid.height, model.contract.tile_size, 0, model.size_multiple()};
 }
 
-postprocess::ConfusionMatrix validate(const inference::Model& model, const inference::Device& device,
-                                      const LabelledGround& ground) {
-  const Grid& grid = ground.image->grid();
-  const Legend& legend = model.contract.legend;
-  const tiling::TileLayout layout(grid.width, grid.height, model.contract.tile_size, 0, model.network().size_multiple);
-  const auto predictor = inference::make_predictor(model, device, layout[0].input);
+Validation score(const Predictor& predictor, const inference::Model& model, const LabelledGround& ground) {
+  const tiling::TileLayout layout = layout_of(ground, model);
   const std::vector<std::size_t> tiles = sample_tiles(ground, model.contract.tile_size);
-  postprocess::ConfusionMatrix total(ground.classes);
+  const Legend indices = tiling::numbered_in_order(model.contract.legend);
+  Validation total{postprocess::ConfusionMatrix(ground.classes), ClassCounts(ground.classes)};
   tiling::stream(
       tiles.size(),
       [&](std::size_t index) {
         const tiling::Tile tile = layout[tiles[index]];
         const Block input = ground.image->read(tile.input);
-        return std::pair(tiling::most_probable(predictor->predict({&input, 1}).front(), tile.finished, legend),
+        return std::pair(tiling::most_probable(predictor.predict({&input, 1}).front(), tile.finished, indices),
                          ground.labels->read(tile.finished));
       },
-      [&](const std::pair<ClassBlock, Block>& scored) { tally(scored.first, scored.second, legend, total); });
+      [&](const std::pair<ClassBlock, Block>& scored) {
+        const auto& [map, labels] = scored;
+        for (std::size_t i = 0; i < map.classes.size(); ++i) {
+          if (map.classes[i] == kNoClass) continue;
+          ++total.areas[map.classes[i]];
+          if (labels.valid[i] != 0) total.scores.add(static_cast<int>(labels.values[i]), map.classes[i]);
+        }
+      });
   return total;
+}
+
+}  // namespace
+
+Validation validate(const inference::Model& model, const inference::Device& device, inference::Precision precision,
+                    const LabelledGround& ground) {
+  return score(*inference::make_predictor(model, device, precision, layout_of(ground, model)[0].input), model, ground);
+}
+
+inference::PrecisionCost cost_of(const Validation& lower, const Validation& exact) {
+  inference::PrecisionCost cost{exact.scores.mean_iou() - lower.scores.mean_iou()};
+  for (std::size_t index = 0; index < exact.areas.size(); ++index) {
+    const auto moved = static_cast<double>(std::abs(lower.areas[index] - exact.areas[index]));
+    cost.area_moved = std::max(cost.area_moved, moved / static_cast<double>(std::max(exact.areas[index], 1L)));
+  }
+  return cost;
+}
+
+void record_precisions(inference::Model& model, const inference::Device& device, const Split& split,
+                       const Validation& exact) {
+  using inference::Arithmetic;
+  using inference::Precision;
+  const tiling::TileLayout layout = layout_of(split.training, model);
+  const std::vector<std::size_t> tiles = sample_tiles(split.training, model.contract.tile_size);
+  model.precision.ranges = inference::calibrate(model, layout[0].input, tiles.size(), [&](std::size_t index) {
+    return split.training.image->read(layout[tiles[index]].input);
+  });
+
+  // Which kind runs depends on the processor that maps, so the worse of the two counts.
+  inference::PrecisionCost& worst = model.precision.costs[Precision::int8] = {-1, 0};
+  const Window tile = layout_of(split.validation, model)[0].input;
+  for (const Arithmetic arithmetic : {Arithmetic::int8, Arithmetic::int8_or_winograd}) {
+    const auto cost =
+        cost_of(score(*inference::make_cpu_predictor(model, tile, arithmetic), model, split.validation), exact);
+    worst = {std::max(worst.mean_iou_lost, cost.mean_iou_lost), std::max(worst.area_moved, cost.area_moved)};
+  }
+  try {
+    model.precision.costs[Precision::fp16] = cost_of(validate(model, device, Precision::fp16, split.validation), exact);
+  } catch (const InputError&) {
+    // The same ground gave numbers in float32, so half precision has overflowed.
+    model.precision.costs[Precision::fp16] = {exact.scores.mean_iou(), 1};
+  }
 }
 
 }  // namespace cropmap::training

@@ -37,22 +37,28 @@ int cycle_count(const Recipe& recipe) {
 
 }  // namespace
 
-Outcome train(inference::Model& model, const Split& split, const Recipe& recipe, Progress& progress) {
+Outcome train(inference::Model& model, const Split& split, const std::optional<LabelledGround>& lessons,
+              const Recipe& recipe, Progress& progress) {
   const Stopwatch clock;
   const ClassCounts counts = split.training.totals();
   const ChipSampler sampler(split.training, recipe.chip_size, recipe.seed);
-  Learner learner(model.graph(), model.weights,
-                  {recipe.device, tbb::this_task_arena::max_concurrency(), recipe.allow_half_precision,
-                   recipe.weight_decay, class_weights(counts)});
+  const ChipSampler other_sampler(lessons.value_or(split.training), recipe.chip_size, recipe.seed);
+  const auto learner = make_learner(model.graph(), model.weights,
+                                    {recipe.device, tbb::this_task_arena::max_concurrency(),
+                                     recipe.allow_half_precision, recipe.weight_decay, class_weights(counts)});
   const Schedule schedule(cycle_count(recipe));
   EarlyStopping stopping;
   Outcome outcome{.validation = postprocess::ConfusionMatrix(split.training.classes),
-                  .half_precision = learner.half_precision()};
+                  .half_precision = learner->half_precision()};
 
+  ClassCounts best_areas;
   double validation_seconds = 0;
   const auto done = [&] {
-    // The last validation must fit into the time as well.
-    if (recipe.seconds) return (clock.seconds() + validation_seconds) / *recipe.seconds;
+    // The last validation must fit into the time as well, and those in lower precisions. They get at most half of it.
+    constexpr double kValidationsLeft = 5.5;
+    if (recipe.seconds)
+      return (clock.seconds() / *recipe.seconds) +
+             std::min(0.5, kValidationsLeft * validation_seconds / *recipe.seconds);
     return static_cast<double>(outcome.steps) / planned_steps(recipe, counts);
   };
   const auto step = [&] {
@@ -61,7 +67,8 @@ Outcome train(inference::Model& model, const Split& split, const Recipe& recipe,
     const std::int64_t first_chip = outcome.steps * recipe.batch_size;
     const double rate = recipe.learning_rate * schedule.rate(done());
     ++outcome.steps;
-    return learner.step(recipe.batch_size, [&](int index) { return sampler.draw(first_chip + index); }, rate);
+    const auto draw = [&](int index) { return (index % 2 == 0 ? sampler : other_sampler).draw(first_chip + index); };
+    return learner->step(recipe.batch_size, draw, rate);
   };
 
   for (const Schedule::Check& check : schedule.checks()) {
@@ -76,8 +83,9 @@ Outcome train(inference::Model& model, const Split& split, const Recipe& recipe,
     }
 
     const Stopwatch validation_clock;
-    inference::Model candidate{model.contract, learner.weights()};
-    const postprocess::ConfusionMatrix scores = validate(candidate, recipe.device, split.validation);
+    inference::Model candidate{model.contract, learner->weights()};
+    const Validation result = validate(candidate, recipe.device, inference::Precision::fp32, split.validation);
+    const postprocess::ConfusionMatrix& scores = result.scores;
     validation_seconds = validation_clock.seconds();
     const bool best = stopping.record(scores.mean_iou(), check.ends_cycle);
     progress.note(std::format("Step {}: loss {:.3f}, validation mIoU {:.4f}{}", outcome.steps, loss, scores.mean_iou(),
@@ -85,12 +93,14 @@ Outcome train(inference::Model& model, const Split& split, const Recipe& recipe,
     if (best) {
       model.weights = std::move(candidate.weights);
       outcome.validation = scores;
+      best_areas = result.areas;
     }
     outcome.stopped_early = stopping.should_stop() && check.done < 1;
     if (outcome.stopped_early) break;
   }
   model.contract.validation_mean_iou = outcome.validation.mean_iou();
   model.contract.validation_accuracy = outcome.validation.overall_accuracy();
+  record_precisions(model, recipe.device, split, {outcome.validation, best_areas});
   return outcome;
 }
 

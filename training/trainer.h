@@ -33,7 +33,9 @@ struct Outcome {
   bool half_precision = false;
 };
 
-/// Trains from `model`'s weights, and leaves there the ones that scored the best mean IoU on the validation ground.
-Outcome train(inference::Model& model, const Split& split, const Recipe& recipe, Progress& progress);
+/// Trains from `model`'s weights, and leaves there the ones that scored the best mean IoU on the validation ground,
+/// with what lower precisions cost them. With `lessons`, half of each batch is drawn from those.
+Outcome train(inference::Model& model, const Split& split, const std::optional<LabelledGround>& lessons,
+              const Recipe& recipe, Progress& progress);
 
 }  // namespace cropmap::training

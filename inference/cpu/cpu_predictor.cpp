@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "core/error.h"
+#include "inference/cpu/passes.h"
+#include "inference/cpu/rounding.h"
 #include "inference/cpu/steps.h"
 
 namespace cropmap::inference {
@@ -35,13 +37,11 @@ class BufferPlan {
           free_.insert(free_.begin(), buffer);
         }
       }
-      temporary_size = std::max(temporary_size, step.temporary_size);
     }
   }
 
   std::vector<std::size_t> buffer_of;
   std::vector<std::size_t> sizes;
-  std::size_t temporary_size = 1;
 
  private:
   std::size_t take(std::size_t size) {
@@ -59,29 +59,34 @@ class BufferPlan {
   std::vector<std::size_t> free_;
 };
 
-std::vector<cpu::Step> plan_steps(const Graph& graph, const Weights& weights, Extent input) {
+std::vector<cpu::Step> plan_steps(const Graph& graph, const Model& model, const Window& tile, Arithmetic arithmetic) {
+  const Extent input{static_cast<std::size_t>(tile.height), static_cast<std::size_t>(tile.width),
+                     model.contract.bands.size()};
   std::vector<cpu::Step> steps;
   for (const Node& node : graph.nodes()) {
     std::vector<Extent> reads;
     for (const Value value : node.reads()) reads.push_back(steps[value.node].extent);
-    steps.push_back(cpu::make_step(node, reads.empty() ? std::vector{input} : reads, weights));
+    steps.push_back(cpu::make_step(node, reads.empty() ? std::vector{input} : reads, model, arithmetic));
   }
   return steps;
 }
 
 class CpuPredictor final : public Predictor {
  public:
-  CpuPredictor(const Graph& graph, const std::vector<cpu::Step>& steps)
-      : input_(steps.front().extent),
-        classes_(steps.back().extent.channels),
-        plan_(graph, steps),
-        kernels_(steps.size()) {
-    tbb::parallel_for(std::size_t{0}, steps.size(),
-                      [&](std::size_t index) { kernels_[index] = steps[index].compile(); });
-    for (const Node& node : graph.nodes()) reads_.push_back(node.reads());
+  CpuPredictor(const Model& model, const Window& tile, Arithmetic arithmetic, InputWatcher watcher)
+      : graph_(model.graph()),
+        steps_(plan_steps(graph_, model, tile, arithmetic)),
+        plan_(graph_, steps_),
+        kernels_(steps_.size()),
+        rounds_(arithmetic == Arithmetic::rounded_to_fp16),
+        watcher_(std::move(watcher)) {
+    tbb::parallel_for(
+        std::size_t{0}, steps_.size(),
+        [&](std::size_t index) { kernels_[index] = std::exchange(steps_[index].compile, {})(); },
+        tbb::simple_partitioner());
   }
 
-  int class_count() const override { return static_cast<int>(classes_); }
+  int class_count() const override { return graph_.nodes().back().channels; }
 
   std::vector<Block> predict(std::span<const Block> tiles) const override {
     std::vector<Block> results;
@@ -92,51 +97,62 @@ class CpuPredictor final : public Predictor {
  private:
   struct Workspace {
     std::vector<hwy::AlignedVector<float>> buffers;
-    hwy::AlignedVector<float> temporary;
-    std::vector<std::byte> scratch;
+    cpu::Workbench workbench;
   };
 
+  void show_inputs(const Node& node, const std::vector<const float*>& inputs) const {
+    const auto* convolution = std::get_if<op::Convolution>(&node.operation);
+    for (std::size_t i = 0, channel = 0; convolution != nullptr && i < node.inputs.size(); ++i) {
+      watcher_(*convolution, channel, inputs[i], steps_[node.inputs[i].node].extent);
+      channel += node.inputs[i].channels;
+    }
+  }
+
   Block predict_tile(const Block& tile) const {
-    if (tile.values.size() != input_.size() || std::cmp_not_equal(tile.window.width, input_.width)) {
-      throw Error("This runner was made for tiles of {} x {} x {}.", input_.width, input_.height, input_.channels);
+    const Extent input = steps_.front().extent;
+    if (tile.values.size() != input.size() || std::cmp_not_equal(tile.window.width, input.width)) {
+      throw Error("This runner was made for tiles of {} x {} x {}.", input.width, input.height, input.channels);
     }
     Workspace& workspace = workspaces_.local();
     if (workspace.buffers.empty()) {
       for (const std::size_t size : plan_.sizes) workspace.buffers.emplace_back(size);
-      workspace.temporary.resize(plan_.temporary_size);
     }
     const auto output_of = [&](std::size_t node) { return workspace.buffers[plan_.buffer_of[node]].data(); };
 
-    cpu::interleave(tile.values.data(), input_, output_of(0));
+    cpu::interleave(tile.values.data(), input, output_of(0));
     std::vector<const float*> inputs;
-    for (std::size_t node = 1; node < kernels_.size(); ++node) {
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      const Node& node = graph_.nodes()[index];
       inputs.clear();
-      for (const Value value : reads_[node]) inputs.push_back(output_of(value.node));
-      kernels_[node]({inputs, output_of(node), workspace.temporary.data(), workspace.scratch});
+      for (const Value value : node.reads()) inputs.push_back(output_of(value.node));
+      if (watcher_) show_inputs(node, inputs);
+      kernels_[index]({inputs, output_of(index), workspace.workbench});
+      if (rounds_) cpu::round_to_half({output_of(index), steps_[index].extent.size()});
     }
     Block result(tile.window, class_count());
-    cpu::softmax_to_planes(output_of(kernels_.size() - 1), {input_.height, input_.width, classes_},
-                           result.values.data());
+    cpu::separate(output_of(kernels_.size() - 1), steps_.back().extent, result.values.data());
+    cpu::softmax_of_planes(result.values.data(), steps_.back().extent);
     result.valid = tile.valid;
     result.clear_invalid();
     return result;
   }
 
-  Extent input_;
-  std::size_t classes_;
+  Graph graph_;
+  std::vector<cpu::Step> steps_;
   BufferPlan plan_;
   std::vector<cpu::Kernel> kernels_;
-  std::vector<std::vector<Value>> reads_;
+  bool rounds_;
+  InputWatcher watcher_;
   mutable tbb::enumerable_thread_specific<Workspace> workspaces_;
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_cpu_predictor(const Model& model, int tile_width, int tile_height) {
-  const Graph graph = model.graph();
-  const Extent input{static_cast<std::size_t>(tile_height), static_cast<std::size_t>(tile_width),
-                     model.contract.bands.size()};
-  return std::make_unique<CpuPredictor>(graph, plan_steps(graph, model.weights, input));
+Arithmetic fastest_int8() { return cpu::has_byte_products() ? Arithmetic::int8 : Arithmetic::int8_or_winograd; }
+
+std::unique_ptr<Predictor> make_cpu_predictor(const Model& model, const Window& tile, Arithmetic arithmetic,
+                                              InputWatcher watcher) {
+  return std::make_unique<CpuPredictor>(model, tile, arithmetic, std::move(watcher));
 }
 
 }  // namespace cropmap::inference

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 
-#include "inference/cpu/convolver.h"
+#include "inference/cpu/convolution.h"
+#include "inference/cpu/passes.h"
+#include "inference/cpu/rounding.h"
 
 namespace cropmap::inference::cpu {
 namespace {
@@ -46,12 +47,26 @@ Kernel compile_pyramid(const op::PyramidPool& op, Extent extent, const Weights& 
   };
 }
 
+Kernel compile_convolution(ConvolutionTask task, const Model& model, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::rounded_to_fp16) {
+    round_to_half(task.folded.kernel.values);
+    round_to_half(task.folded.bias);
+  }
+  const auto range = model.precision.ranges.find(task.shape.name);
+  const bool in_bytes =
+      arithmetic == Arithmetic::int8 || (arithmetic == Arithmetic::int8_or_winograd && winograd_patch(task) < 4);
+  return in_bytes && range != model.precision.ranges.end() ? compile_int8(std::move(task), range->second)
+                                                           : compile_float(task);
+}
+
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function in a returned aggregate
 /// The CPU form of each operation.
 struct Planner {
   const Node& node;
   const std::vector<Extent>& reads;
-  const Weights& weights;
+  const Model& model;
+  Arithmetic arithmetic;
+  const Weights& weights = model.weights;
   Extent x = reads.front();
 
   Step operator()(const op::Input& /*op*/) const {
@@ -59,30 +74,25 @@ struct Planner {
   }
 
   Step operator()(const op::Convolution& op) const {
-    const Extent extent = Convolver::output_extent(op, x);
     const std::vector inputs(reads.begin(), reads.begin() + std::ssize(node.inputs));
-    const auto compile = [&op, &weights = weights, inputs, extent]() -> Kernel {
-      return [convolver = std::make_shared<Convolver>(op, fold(weights, op), inputs),
-              residual = op.residual.has_value(), extent](const Operands& operands) {
-        if (residual && operands.in.back() != operands.out)
-          std::copy_n(operands.in.back(), extent.size(), operands.out);
-        convolver->run(operands.in, operands.out, operands.scratch);
-      };
+    const auto compile = [&op, &model = model, inputs, arithmetic = arithmetic] {
+      return compile_convolution({op, fold(model.weights, op), inputs}, model, arithmetic);
     };
-    return {extent, compile, op.residual ? std::optional(inputs.size()) : std::nullopt};
+    return {output_extent(op, x), compile, op.residual ? std::optional(inputs.size()) : std::nullopt};
   }
 
   Step operator()(const op::UpConvolution& op) const {
     const Extent extent{2 * x.height, 2 * x.width, static_cast<std::size_t>(node.channels)};
-    const op::Convolution grouped{.name = op.name, .outputs = 4 * node.channels, .activation = Activation::relu};
-    const auto compile = [&op, &weights = weights, inputs = reads, grouped, extent]() -> Kernel {
-      return [convolver = std::make_shared<Convolver>(grouped, fold(weights, op), inputs),
+    const op::Convolution grouped{.name = {}, .outputs = 4 * node.channels, .activation = Activation::relu};
+    const auto compile = [&op, &model = model, x = x, grouped, extent, arithmetic = arithmetic]() -> Kernel {
+      return [convolve = compile_convolution({grouped, fold(model.weights, op), {x}}, model, arithmetic),
               extent](const Operands& operands) {
-        convolver->run(operands.in, operands.temporary, operands.scratch);
-        spread_pixels(operands.temporary, extent, operands.out);
+        float* const pixels = operands.workbench.floats(extent.size());
+        convolve({operands.in, pixels, operands.workbench});
+        spread_pixels(pixels, extent, operands.out);
       };
     };
-    return {extent, compile, std::nullopt, extent.size()};
+    return {extent, compile};
   }
 
   /// For the kernels that take one map and nothing else.
@@ -149,8 +159,8 @@ struct Planner {
 
 }  // namespace
 
-Step make_step(const Node& node, const std::vector<Extent>& reads, const Weights& weights) {
-  return std::visit(Planner{node, reads, weights}, node.operation);
+Step make_step(const Node& node, const std::vector<Extent>& reads, const Model& model, Arithmetic arithmetic) {
+  return std::visit(Planner{node, reads, model, arithmetic}, node.operation);
 }
 
 }  // namespace cropmap::inference::cpu

@@ -1,17 +1,22 @@
 #include "inference/torch/torch_network.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv1d.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/conv_transpose2d.h>
+#include <ATen/ops/cudnn_convolution_add_relu.h>
+#include <ATen/ops/cudnn_convolution_relu.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 
 #include <utility>
+
+#include "inference/folding.h"
 
 namespace cropmap::inference {
 namespace {
@@ -20,8 +25,40 @@ constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
 
 /// A sum and a division: the gradient of mean() would be a full map, of a layout that slows all that follows.
 at::Tensor mean_over(const at::Tensor& x, at::IntArrayRef dimensions) {
+  // In half precision the sum would overflow.
+  if (x.scalar_type() == at::kHalf) return x.mean(dimensions, true);
   const at::Tensor sum = x.sum(dimensions, true);
   return sum * (static_cast<double>(sum.numel()) / static_cast<double>(x.numel()));
+}
+
+at::Tensor tensor_of(const Array& array, const at::Device& device) {
+  const at::Tensor tensor = at::empty(array.shape, at::kFloat);
+  std::ranges::copy(array.values, tensor.data_ptr<float>());
+  return tensor.to(device).contiguous(tensor.dim() == 4 ? kChannelsLast : at::MemoryFormat::Contiguous);
+}
+
+/// `x` is overwritten.
+at::Tensor finished(at::Tensor x, const at::Tensor& residual, Activation activation) {
+  if (residual.defined()) x.add_(residual);
+  if (activation == Activation::relu) return x.relu_();
+  if (activation == Activation::sigmoid) return x.sigmoid_();
+  return activation == Activation::hardswish ? at::hardswish(x) : x;
+}
+
+at::Tensor convolve_folded(const at::Tensor& x, const TorchNetwork::Folded& folded, const op::Convolution& op,
+                           const at::Tensor& residual) {
+  const auto& [kernel, bias] = folded;
+  const std::array<std::int64_t, 2> stride{op.stride, op.stride};
+  const std::array<std::int64_t, 2> padding{op.padding(), op.padding()};
+  const std::array<std::int64_t, 2> dilation{op.dilation, op.dilation};
+  // cuDNN does it all in one pass, for the channel counts that tensor cores take.
+  const bool fuses = x.is_cuda() && at::detail::getCUDAHooks().compiledWithCuDNN() &&
+                     op.activation == Activation::relu && op.dilation == 1 && kernel.size(0) % 8 == 0 &&
+                     kernel.size(1) % 8 == 0;
+  if (!fuses) return finished(at::conv2d(x, kernel, bias, stride, padding, dilation), residual, op.activation);
+  if (!residual.defined()) return at::cudnn_convolution_relu(x, kernel, bias, stride, padding, dilation, 1);
+  return at::cudnn_convolution_add_relu(x, kernel, residual.contiguous(kChannelsLast), 1, bias, stride, padding,
+                                        dilation, 1);
 }
 
 /// The LibTorch form of each operation.
@@ -47,20 +84,25 @@ struct Runner {
     std::vector<at::Tensor> inputs;
     inputs.reserve(node.inputs.size());
     for (const Value value : node.inputs) inputs.push_back(values[value.node]);
+    const at::Tensor joined = inputs.size() == 1 ? input() : at::cat(inputs, 1);
+    const at::Tensor residual = op.residual ? values[op.residual->node] : at::Tensor();
+    if (const auto* folded = network.folded(op.name)) return convolve_folded(joined, *folded, op, residual);
+
     at::Tensor kernel = weight(op.name);
     if (!op.inner.empty()) kernel = kernel.flatten(1).mm(weight(op.inner).flatten(1)).view({op.outputs, -1, 1, 1});
     const at::Tensor bias = op.bias ? cast(network.parameter(op.name + ".bias")) : at::Tensor();
-    at::Tensor x = at::conv2d(inputs.size() == 1 ? input() : at::cat(inputs, 1), cast(kernel), bias, op.stride,
-                              op.padding(), op.dilation);
-    if (!op.norm.empty()) x = normalised(x, op.norm);
-    if (op.residual) x.add_(values[op.residual->node]);
-    if (op.activation == Activation::relu) return x.relu_();
-    if (op.activation == Activation::sigmoid) return x.sigmoid_();
-    return op.activation == Activation::hardswish ? at::hardswish(x) : x;
+    const at::Tensor x = at::conv2d(joined, cast(kernel), bias, op.stride, op.padding(), op.dilation);
+    return finished(op.norm.empty() ? x : normalised(x, op.norm), residual, op.activation);
   }
 
   at::Tensor operator()(const op::UpConvolution& op) const {
-    return normalised(at::conv_transpose2d(input(), cast(weight(op.name)), {}, 2), op.norm).relu_();
+    const auto* folded = network.folded(op.name);
+    if (folded == nullptr)
+      return normalised(at::conv_transpose2d(input(), cast(weight(op.name)), {}, 2), op.norm).relu_();
+    const at::Tensor grouped = convolve_folded(input(), *folded, {.name = {}, .activation = Activation::relu}, {});
+    // Batch, row, upper or lower, column, and the channels of two pixels.
+    const at::Tensor pairs = grouped.permute({0, 2, 3, 1}).unflatten(3, {2, -1}).transpose(2, 3);
+    return pairs.reshape({-1, 2 * input().size(2), 2 * input().size(3), node.channels}).permute({0, 3, 1, 2});
   }
 
   at::Tensor operator()(const op::MaxPool& /*op*/) const { return at::max_pool2d(input(), 3, 2, 1); }
@@ -85,8 +127,11 @@ struct Runner {
 
   at::Tensor operator()(const op::DoubleSoftmax& /*op*/) const {
     const at::Tensor pixels = input().permute({0, 2, 3, 1});
-    const at::Tensor shares = pixels.flatten(1, 2).softmax(1);
+    // A pixel's share of a large map is too small for half precision.
+    const at::ScalarType type = pixels.scalar_type();
+    const at::Tensor shares = pixels.flatten(1, 2).softmax(1, type == at::kHalf ? at::kFloat : type);
     return (shares * (shares.sum(2, true) + op::DoubleSoftmax::kEpsilon).reciprocal())
+        .to(type)
         .view(pixels.sizes())
         .permute({0, 3, 1, 2});
   }
@@ -97,7 +142,9 @@ struct Runner {
       quarters[quarter] = at::conv2d(quarters[quarter], cast(network.parameter(op.filter(quarter))), {}, 1,
                                      op::PyramidPool::kernel(quarter) / 2, 1, node.channels / 4);
     }
-    return mean_over(normalised(at::cat(quarters, 1).contiguous(kChannelsLast).relu_(), op.norm()), {2, 3});
+    const at::Tensor filtered = at::cat(quarters, 1).contiguous(kChannelsLast).relu_();
+    return training ? mean_over(normalised(filtered, op.norm()), {2, 3})
+                    : normalised(mean_over(filtered, {2, 3}), op.norm());
   }
 
   at::Tensor operator()(const op::ChannelMix& op) const {
@@ -113,10 +160,20 @@ struct Runner {
 TorchNetwork::TorchNetwork(Graph graph, const Weights& weights, const Device& device)
     : graph_(std::move(graph)), last_readers_(graph_.last_readers()), device_(device.name()) {
   for (const Parameter& parameter : graph_.parameters()) {
-    const at::Tensor tensor = at::empty(parameter.shape, at::kFloat);
-    std::ranges::copy(weights.at(parameter.name).values, tensor.data_ptr<float>());
-    const auto layout = tensor.dim() == 4 ? kChannelsLast : at::MemoryFormat::Contiguous;
-    parameters_[parameter.name] = tensor.to(device_).contiguous(layout);
+    parameters_[parameter.name] = tensor_of(weights.at(parameter.name), device_);
+  }
+}
+
+void TorchNetwork::fold(const Weights& weights, at::ScalarType type) {
+  const auto add = [&](const auto* op) {
+    if (op == nullptr) return;
+    const auto [kernel, bias] = inference::fold(weights, *op);
+    folded_[op->name] = {tensor_of(kernel, device_).to(type), tensor_of({{std::ssize(bias)}, bias}, device_).to(type)};
+    parameters_.erase(op->name + ".weight");
+  };
+  for (const Node& node : graph_.nodes()) {
+    add(std::get_if<op::Convolution>(&node.operation));
+    add(std::get_if<op::UpConvolution>(&node.operation));
   }
 }
 
@@ -133,13 +190,13 @@ at::Tensor TorchNetwork::forward(const at::Tensor& batch, bool training) const {
   return values.back();
 }
 
-at::Tensor TorchNetwork::batch_of(std::span<const Block> blocks) const {
+at::Tensor batch_of(std::span<const Block> blocks, const at::Device& device) {
   const Block& first = blocks.front();
   const at::Tensor batch =
       at::empty({std::ssize(blocks), first.bands, first.window.height, first.window.width}, at::kFloat);
   auto* next = batch.data_ptr<float>();
   for (const Block& block : blocks) next = std::ranges::copy(block.values, next).out;
-  return batch.to(device_).contiguous(kChannelsLast);
+  return batch.to(device);
 }
 
 Weights TorchNetwork::weights() const {

@@ -20,9 +20,17 @@ class TorchNetwork {
   /// Class scores for a batch, computed in the batch's precision. Training uses and updates the batch statistics.
   at::Tensor forward(const at::Tensor& batch, bool training) const;
 
-  /// Blocks of one size as a channels-last batch on this network's device.
-  at::Tensor batch_of(std::span<const Block> blocks) const;
+  /// For inference only: folds `weights`, which are those it was made with, into convolutions of `type`.
+  void fold(const Weights& weights, at::ScalarType type);
 
+  struct Folded {
+    at::Tensor kernel;
+    at::Tensor bias;
+  };
+  /// Null unless `fold` was called.
+  const Folded* folded(const std::string& name) const { return folded_.empty() ? nullptr : &folded_.at(name); }
+
+  const at::Device& device() const { return device_; }
   const Graph& graph() const { return graph_; }
   const at::Tensor& parameter(const std::string& name) const { return parameters_.at(name); }
   Weights weights() const;
@@ -32,6 +40,10 @@ class TorchNetwork {
   std::vector<int> last_readers_;
   at::Device device_;
   std::map<std::string, at::Tensor> parameters_;
+  std::map<std::string, Folded> folded_;
 };
+
+/// Blocks of one size as a batch.
+at::Tensor batch_of(std::span<const Block> blocks, const at::Device& device);
 
 }  // namespace cropmap::inference

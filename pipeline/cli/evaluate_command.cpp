@@ -30,7 +30,8 @@ Command evaluate_command() {
       "Score a class map, or a model on a scene, against labels.",
       "MAP_OR_SCENE",
       "cropmap evaluate map/classes.tif --labels parcels.gpkg --classes classes.csv",
-      with_scene_options({label_options(), {"Of a map", {confidence_option(), stratified_option()}}, model_options()}),
+      with_scene_options(
+          {label_options(), {"Of a map", {confidence_option(), stratified_option()}}, model_options(), onnx_options()}),
       run,
       print};
 }

@@ -2,6 +2,7 @@
 #include "inference/safetensors.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/printing.h"
 #include "pipeline/cli/shared_options.h"
 #include "pipeline/info_job.h"
 
@@ -10,7 +11,9 @@ namespace {
 
 Report run(const Arguments& arguments, Progress& progress) {
   const std::string& path = arguments.operands().front();
-  if (inference::looks_like_safetensors(path)) return describe_model(path);
+  if (inference::looks_like_safetensors(path) || inference::looks_like_onnx(path)) {
+    return describe_model(read_model_file(arguments, path));
+  }
   return describe_scene(read_scene(arguments),
                         arguments.has("model") ? std::optional(read_model(arguments)) : std::nullopt, progress);
 }
@@ -28,9 +31,11 @@ void print_imagery(const Report& report, std::ostream& out) {
   for (int number = 1; const Report& band : report["bands"]) {
     const Report& wavelength = band["wavelength_nm"];
     const Band named{band["name"], wavelength.is_null() ? std::nullopt : std::optional(wavelength.get<double>())};
+    const auto figure = [&](const char* key) { return std::format("{:.5g}", band[key].get<double>()); };
+    const std::string spread =
+        band["low"].is_null() ? "std " + figure("deviation") : "mostly " + figure("low") + " to " + figure("high");
     line(out, std::format("Band {}", number++),
-         std::format("{}: mostly {:.5g} to {:.5g}, mean {:.5g}", describe({named}), band["low"].get<double>(),
-                     band["high"].get<double>(), band["mean"].get<double>()));
+         std::format("{}: {}, mean {}", describe({named}), spread, figure("mean")));
   }
   line(out, "Values", report["values"]);
   if (!report["preparation"].empty()) line(out, "Preparation", listed(report["preparation"]));
@@ -48,7 +53,12 @@ void print_model(const Report& model, std::ostream& out) {
   line(out, "Tile", model["tile"].dump());
   print_imagery(model, out);
   for (const Report& entry : model["legend"]) line(out, "Class " + entry["value"].dump(), entry["name"]);
-  line(out, "Validation", std::format("mean IoU {:.3f}", model["validation"]["mean_iou"].get<double>()));
+  if (const Report& scores = model["validation"]; !scores.is_null()) {
+    line(out, "Validation",
+         std::format("mean IoU {:.3f}{}", scores["mean_iou"].get<double>(),
+                     scores["against"] == "teacher" ? " against its teacher" : ""));
+  }
+  for (const auto& [name, cost] : model["precision"].items()) line(out, "In " + name, cost_text(cost));
 }
 
 void print_scene(const Report& scene, std::ostream& out) {
@@ -65,7 +75,8 @@ void print_scene(const Report& scene, std::ostream& out) {
   line(out, "Would map",
        std::format("{} in {} tiles that overlap by {}", size_of(plan), plan["tiles"].dump(), plan["overlap"].dump()));
   line(out, "Would take",
-       std::format("about {} in the network on {}; less where tiles are empty", duration_text(plan["network_seconds"]),
+       std::format("about {} in the network, in {} on {}; less where tiles are empty",
+                   duration_text(plan["network_seconds"]), plan["precision"].get<std::string>(),
                    plan["device"].get<std::string>()));
 }
 
@@ -80,7 +91,7 @@ Command info_command() {
           "Describe a scene or a model, and what mapping one with the other would do.",
           "PATH",
           "cropmap info scene.tif --model crops.safetensors",
-          with_scene_options({model_options()}),
+          with_scene_options({model_options(), onnx_options()}),
           run,
           print};
 }

@@ -37,7 +37,7 @@ Command map_command() {
       "Make a crop map of a scene: rasters, polygons, hectares and a report.",
       "SCENE",
       "cropmap map GF2_PMS1_E116.8_N37.5_20210420_L1A0005600001.tar.gz --dem dem.tif --model wheat.safetensors -o map",
-      with_scene_options({own, model_options(), cleanup_options(), zone_options()}),
+      with_scene_options({own, model_options(), onnx_options(), cleanup_options(), zone_options()}),
       run,
       print};
 }

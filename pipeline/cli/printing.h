@@ -15,4 +15,7 @@ void print_areas(const Report& areas, std::ostream& out);
 /// Nothing unless `report` has a ZoneTable's summary.
 void print_zone_summary(const Report& report, std::ostream& out);
 
+/// What a lower precision costs a model.
+std::string cost_text(const Report& cost);
+
 }  // namespace cropmap::pipeline::cli

@@ -35,7 +35,7 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
     throw InputError("The usage is {}, and {} arguments stand without an option. See --help.", usage,
                      arguments.operands().size());
   }
-  arguments.choice("precision", {"auto", "fp32"});
+  read_precision(arguments);
   const int threads = arguments.integer("threads", 1, 1024).value_or(tbb::info::default_concurrency());
   const tbb::global_control workers(tbb::global_control::max_allowed_parallelism, threads);
 
@@ -63,9 +63,9 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
 int run_program(const std::vector<std::string>& words, std::ostream& out, std::ostream& errors,
                 bool errors_on_terminal) {
   try {
-    const std::vector commands{info_command(),  prepare_command(),  train_command(),
-                               map_command(),   evaluate_command(), vectorize_command(),
-                               stats_command(), sample_command(),   simulate_command()};
+    const std::vector commands{info_command(),     prepare_command(),   train_command(), map_command(),
+                               evaluate_command(), vectorize_command(), stats_command(), sample_command(),
+                               export_command(),   simulate_command()};
     if (words.empty()) {
       print_overview(commands, errors);
       return kBadInput;

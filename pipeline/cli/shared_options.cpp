@@ -11,7 +11,7 @@ Options general_options() {
            {"quiet,q", "", "print only warnings and errors"},
            {"threads", "N", "how many cores to use (default: all)"},
            {"device", "NAME", "auto (default), cpu, cuda or cuda:N"},
-           {"precision", "NAME", "auto (default) or fp32; auto lets training use bfloat16"},
+           {"precision", "NAME", "auto (default), fp32, int8 (CPU) or fp16 (GPU); auto lets training use bfloat16"},
            {"overwrite", "", "replace outputs that exist"},
            {"co", "KEY=VALUE", "a GDAL creation option for rasters; may be repeated", true},
            {"config", "FILE", "read options from lines of name = value; the command line wins"}}};
@@ -21,22 +21,17 @@ inference::Device read_device(const Arguments& arguments) {
   return inference::choose_device(arguments.has("device") ? lower_case(arguments.text("device")) : "auto");
 }
 
+std::optional<inference::Precision> read_precision(const Arguments& arguments) {
+  using inference::Precision;
+  const std::string name = arguments.choice("precision", {"auto", "fp32", "int8", "fp16"});
+  for (const Precision precision : {Precision::fp32, Precision::int8, Precision::fp16}) {
+    if (name == to_string(precision)) return precision;
+  }
+  return std::nullopt;
+}
+
 OutputOptions read_output(const Arguments& arguments) {
   return {arguments.required("output"), arguments.has("overwrite"), arguments.all("co")};
-}
-
-Options model_options() {
-  return {"Model",
-          {{"model", "FILE", "a model from cropmap train"},
-           {"tile", "N", "the side of a tile in pixels (default: the model's)"},
-           {"overlap", "PIXELS", "how far neighbouring tiles overlap (default: 16)"},
-           {"allow-mismatch", "", "go on with a scene that is far from the model's training data"}}};
-}
-
-ModelOptions read_model(const Arguments& arguments) {
-  constexpr int kLargest = tiling::TileLayout::kLargestTile;
-  return {arguments.required("model"), arguments.integer("tile", 1, kLargest),
-          arguments.integer("overlap", 0, kLargest / 2), arguments.has("allow-mismatch"), read_device(arguments)};
 }
 
 Options label_options() {
@@ -49,7 +44,7 @@ Options label_options() {
 }
 
 ReferenceOptions read_reference(const Arguments& arguments) {
-  ReferenceOptions options{arguments.required("labels"),
+  ReferenceOptions options{arguments.has("teacher") ? arguments.text("labels") : arguments.required("labels"),
                            {arguments.text("label-field"), arguments.text("label-layer")},
                            arguments.text("classes"),
                            std::nullopt};

@@ -9,6 +9,8 @@ namespace cropmap::pipeline::cli {
 
 Options general_options();
 inference::Device read_device(const Arguments& arguments);
+/// No value for auto.
+std::optional<inference::Precision> read_precision(const Arguments& arguments);
 /// Needs the command's own --output.
 OutputOptions read_output(const Arguments& arguments);
 
@@ -17,6 +19,8 @@ std::vector<Options> with_scene_options(std::vector<Options> own);
 SceneOptions read_scene(const Arguments& arguments);
 
 Options model_options();
+Options onnx_options();
+ModelFile read_model_file(const Arguments& arguments, const std::string& path);
 ModelOptions read_model(const Arguments& arguments);
 
 Options label_options();

@@ -19,8 +19,18 @@ training::Recipe read_recipe(const Arguments& arguments) {
   recipe.learning_rate = arguments.positive("learning-rate").value_or(0);
   recipe.seed = arguments.integer("seed", 0, 1'000'000).value_or(0);
   recipe.device = read_device(arguments);
-  recipe.allow_half_precision = lower_case(arguments.text("precision")) != "fp32";
+  const auto precision = read_precision(arguments);
+  if (precision && precision != inference::Precision::fp32)
+    throw InputError("For training, --precision takes auto or fp32.");
+  recipe.allow_half_precision = !precision;
   return recipe;
+}
+
+std::optional<TeacherOptions> read_teacher(const Arguments& arguments) {
+  refuse_without(arguments, "teacher", {"imagery"});
+  if (!arguments.has("teacher")) return std::nullopt;
+  refuse_without(arguments, "labels", {"val", "label-field", "label-layer", "unlabelled"});
+  return TeacherOptions{{arguments.text("teacher")}, arguments.all("imagery")};
 }
 
 Report run(const Arguments& arguments, Progress& progress) {
@@ -35,17 +45,23 @@ Report run(const Arguments& arguments, Progress& progress) {
        .allow_mismatch = arguments.has("allow-mismatch"),
        .network = arguments.required("network"),
        .pretrained = arguments.text("pretrained"),
+       .teacher = read_teacher(arguments),
        .recipe = read_recipe(arguments),
-       .tile_size = arguments.integer("tile", 8, tiling::TileLayout::kLargestTile).value_or(TrainOptions::kDefaultTile),
+       .tile_size =
+           arguments.integer("tile", 8, tiling::TileLayout::kLargestTile).value_or(inference::Contract::kDefaultTile),
        .output = read_output(arguments)},
       progress);
 }
 
 void print(const Report& report, std::ostream& out) {
-  out << std::format("Trained {} for {} steps in {}{}. Scores on the {}validation ground:\n",
+  out << std::format("Trained {} for {} steps in {}{}. {} on the {}validation ground:\n",
                      report["network"].get<std::string>(), report["steps"].dump(), duration_text(report["seconds"]),
-                     report["stopped_early"] ? ", and stopped early" : "", report["simulated"] ? "simulated " : "");
+                     report["stopped_early"] ? ", and stopped early" : "",
+                     report["validated_against"] == "teacher" ? "Agreement with the teacher" : "Scores",
+                     report["simulated"] ? "simulated " : "");
   print_scores(report["validation"], out);
+  for (const auto& [name, cost] : report["precision_costs"].items())
+    out << std::format("In {}: {}.\n", name, cost_text(cost));
   out << std::format("Wrote {}\n", report["output"].get<std::string>());
 }
 
@@ -72,12 +88,16 @@ Command train_command() {
                             {"val-pan", "FILE", "its panchromatic image"},
                             {"val-stack", "SCENE", "a further date of it; may be repeated", true},
                             {"allow-mismatch", "", "go on although it is far from the training scene"}}};
+  const Options distillation{
+      "Distillation",
+      {{"teacher", "MODEL", "also learn from this model's answers; then --labels may be left out"},
+       {"imagery", "SCENE", "a further scene for the teacher to label; may be repeated", true}}};
   return {"train",
           "Train a model on a scene and its labels.",
           "SCENE",
           "cropmap train scene.tif --labels parcels.gpkg --classes classes.csv --network lite --minutes 5 -o "
           "crops.safetensors",
-          with_scene_options({own, label_options(), validation}),
+          with_scene_options({own, label_options(), validation, distillation}),
           run,
           print};
 }

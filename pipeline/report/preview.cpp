@@ -10,6 +10,7 @@ namespace cropmap::pipeline {
 namespace {
 
 constexpr std::int16_t kUnseen = INT16_MIN;
+constexpr double kStepsADeviation = 256;
 
 int step_for(const Grid& grid) {
   constexpr double kMostPixels = 4.2e6;
@@ -33,8 +34,9 @@ std::array<int, 3> bands_to_show(const std::vector<Band>& bands) {
 
 }  // namespace
 
-Preview::Preview(const SourceInfo& map)
+Preview::Preview(const SourceInfo& map, std::vector<BandStatistics> statistics)
     : map_(map),
+      statistics_(std::move(statistics)),
       step_(step_for(map.grid)),
       width_(divide_up(map.grid.width, step_)),
       height_(divide_up(map.grid.height, step_)),
@@ -51,15 +53,24 @@ std::size_t Preview::start_of(int row) const {
 void Preview::add_imagery(const Block& block) {
   const Window part = block.window.intersection(map_.grid.window());
   if (part.empty()) return;
+  std::array<const float*, 3> planes{};
+  std::array<float, 3> means{};
+  std::array<float, 3> factors{};
+  for (std::size_t i = 0; i < planes.size(); ++i) {
+    planes[i] = block.plane(bands_[i]).data();
+    means[i] = static_cast<float>(statistics_[bands_[i]].mean);
+    factors[i] = static_cast<float>(kStepsADeviation / statistics_[bands_[i]].deviation);
+  }
   const std::scoped_lock lock(mutex_);
   for (int row = round_up(part.y, step_); row < part.bottom(); row += step_) {
     auto* target = &imagery_[start_of(row)] + divide_up(part.x, step_);
     for (int column = round_up(part.x, step_); column < part.right(); column += step_, ++target) {
       const std::size_t offset = block.window.offset(column, row);
       if (block.valid[offset] == 0) continue;
-      std::ranges::transform(bands_, target->begin(), [&](int band) {
-        return static_cast<std::int16_t>(256 * std::clamp(block.plane(band)[offset], -127.0F, 127.0F));
-      });
+      for (std::size_t i = 0; i < planes.size(); ++i) {
+        (*target)[i] = static_cast<std::int16_t>(
+            std::clamp<float>((planes[i][offset] - means[i]) * factors[i], -INT16_MAX, INT16_MAX));
+      }
     }
   }
 }

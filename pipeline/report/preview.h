@@ -29,9 +29,9 @@ struct Pictures {
 /// A few million pixels of a scene and its map, picked as they go by.
 class Preview {
  public:
-  explicit Preview(const SourceInfo& map);
+  Preview(const SourceInfo& map, std::vector<BandStatistics> statistics);
 
-  /// Normalised, as the network sees it. From any thread.
+  /// From any thread.
   void add_imagery(const Block& block);
   void add_classes(int row, const RunRow& runs);
   void add_confidence(int row, std::span<const std::uint8_t> confidence);
@@ -44,6 +44,7 @@ class Preview {
   std::vector<std::uint8_t> stretched() const;
 
   const SourceInfo& map_;
+  std::vector<BandStatistics> statistics_;
   int step_;
   int width_;
   int height_;

@@ -39,12 +39,61 @@ TEST_F(Train, MappingSeesWhatTrainingSaw) {
   const nlohmann::json trained = run_json(
       "train a/ms.tif --pan a/pan.tif --labels a/labels.tif --classes a/classes.csv --val b/ms.tif "
       "--val-pan b/pan.tif --val-labels b/labels.tif --network lite --epochs 2 --batch 8 -o m.safetensors");
-  run_json("map b/ms.tif --pan b/pan.tif --model m.safetensors --min-area 0 -o out");
+  run_json("map b/ms.tif --pan b/pan.tif --model m.safetensors --min-area 0 --precision fp32 -o out");
   const nlohmann::json mapped = run_json("evaluate out/classes.tif --labels b/labels.tif");
   EXPECT_EQ(mapped["confusion_matrix"], trained["validation"]["confusion_matrix"]);
   EXPECT_GT(mapped["overall_accuracy"], 0.85);
   EXPECT_EQ(mapped["simulated"], true);
   EXPECT_EQ(run_json("info m.safetensors")["validation"]["mean_iou"], mapped["mean_iou"]);
+
+  // The record is of the worse of two kinds of int8, and this processor runs one of them.
+  const nlohmann::json cost = run_json("info m.safetensors")["precision"]["int8"];
+  const nlohmann::json in_bytes = run_json(
+      "evaluate b/ms.tif --pan b/pan.tif --labels b/labels.tif --model m.safetensors --precision int8 --device cpu");
+  EXPECT_NE(in_bytes["confusion_matrix"], mapped["confusion_matrix"]);
+  EXPECT_LE(mapped["mean_iou"].get<double>() - in_bytes["mean_iou"].get<double>(),
+            cost["mean_iou_lost"].get<double>() + 1e-9);
+}
+
+TEST_F(Train, ATeacherAloneIsEnough) {
+  inference::save_model(threshold_model(), "teacher.safetensors");
+  const nlohmann::json report = run_json(train("--teacher teacher.safetensors --tile 64"));
+  EXPECT_EQ(report["validated_against"], "teacher");
+  EXPECT_EQ(run_json("info m.safetensors")["validation"]["against"], "teacher");
+  const nlohmann::json crop = run_json("map scene.tif --model m.safetensors -o out")["areas"][1];
+  EXPECT_EQ(crop["class_value"], 7);
+  EXPECT_NEAR(crop["share"], 0.3, 0.01);
+  // The teacher is only so sure, and its doubt is learnt too.
+  EXPECT_LT(crop["confidence"], 90);
+}
+
+TEST_F(Train, ATeacherLabelsGroundThatTheLabelsNeverShow) {
+  // Here the crop is dark in blue, which the teacher ignores. In the further imagery, everything else is.
+  const auto paint = [](bool dark_crop) {
+    return [=](int band, int x, int y) {
+      if (band == 3) return is_wheat(x, y) ? 3600.0 : 2400.0;
+      return is_wheat(x, y) == dark_crop ? 1500.0 : 4000.0;
+    };
+  };
+  write_raster("scene.tif", {grid, 4, GDT_UInt16, 0, four_bands()}, paint(true));
+  write_raster("more.tif", {grid, 4, GDT_UInt16, 0, four_bands()}, paint(false));
+  write_raster("truth.tif", {grid, 1, GDT_Byte}, [](int, int x, int y) { return is_wheat(x, y) ? 7 : 0; });
+  inference::save_model(threshold_model(), "teacher.safetensors");
+  run_json("export teacher.safetensors -o teacher.onnx");
+  const auto score = [](const std::string& options) {
+    run_json(train("--labels truth.tif --overwrite " + options));
+    return run_json("evaluate more.tif --model m.safetensors --labels truth.tif")["mean_iou"].get<double>();
+  };
+  EXPECT_LT(score(""), 0.5);
+  EXPECT_GT(score("--teacher teacher.onnx --imagery more.tif"), 0.95);
+}
+
+TEST_F(Train, ATeacherMustKnowTheSameClasses) {
+  inference::save_model(threshold_model(), "teacher.safetensors");
+  write_text("classes.csv", "value,name\n0,other\n1,wheat\n");
+  expect_refusal(train("--labels truth.tif --classes classes.csv --teacher teacher.safetensors"), "0 other, 7 crop");
+  expect_refusal(train("--labels truth.tif --imagery scene.tif"), "--teacher");
+  expect_refusal(train(""), "--labels");
 }
 
 TEST_F(Train, TheSameSeedGivesTheSameModel) {

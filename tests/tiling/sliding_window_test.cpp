@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/support/files.h"
+#include "tiling/decision.h"
 #include "tiling/row_assembler.h"
 
 namespace cropmap::testing {

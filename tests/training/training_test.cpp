@@ -4,6 +4,7 @@
 #include "training/chip_sampler.h"
 #include "training/region_split.h"
 #include "training/schedule.h"
+#include "training/scoring.h"
 #include "training/thread_budget.h"
 
 namespace cropmap::testing {
@@ -96,8 +97,8 @@ TEST(ThreadBudget, FollowsTheCoresThatStepsGetAndTriesForAllAgain) {
 TEST(Learner, TheLossAndFirstStepFollowTheFormulas) {
   inference::Graph graph(1);
   graph.convolution({graph.input()}, {.name = "head", .outputs = 2});
-  training::Learner learner(graph, {{"head.weight", {{2, 1, 1, 1}, {0, 1}}}},
-                            {.device = {}, .weight_decay = 0.5, .class_weights = {1, 3}});
+  const auto learner = training::make_learner(graph, {{"head.weight", {{2, 1, 1, 1}, {0, 1}}}},
+                                              {.device = {}, .weight_decay = 0.5, .class_weights = {1, 3}});
   training::Chip chip{{{0, 0, 4, 1}, 1}, {{0, 0, 4, 1}, 1}};
   chip.image.values = {-1, 0.5, 2, 9};
   chip.labels.values = {0, 1, 1, 0};
@@ -108,12 +109,41 @@ TEST(Learner, TheLossAndFirstStepFollowTheFormulas) {
   const double mapped_crop = crop(-1) + crop(0.5) + crop(2);
   const double dice_other = ((2 * (1 - crop(-1))) + 1) / ((3 - mapped_crop) + 1 + 1);
   const double dice_crop = ((2 * (crop(0.5) + crop(2))) + 1) / (mapped_crop + 2 + 1);
-  EXPECT_NEAR(learner.step(
+  EXPECT_NEAR(learner->step(
                   1, [&](int) { return chip; }, 0.1),
               (0.7 * cross_entropy) + (0.3 * (1 - ((dice_other + dice_crop) / 2))), 1e-6);
   // AdamW first decays a weight, and then moves it by the whole learning rate.
-  EXPECT_THAT(learner.weights()["head.weight"].values,
+  EXPECT_THAT(learner->weights()["head.weight"].values,
               ::testing::Pointwise(::testing::FloatNear(1e-5), {-0.1F, 1.05F}));
+}
+
+TEST(Learner, ATeachersProbabilitiesCountWithoutClassWeights) {
+  inference::Graph graph(1);
+  graph.convolution({graph.input()}, {.name = "head", .outputs = 2});
+  const auto learner =
+      training::make_learner(graph, {{"head.weight", {{2, 1, 1, 1}, {0, 1}}}}, {.device = {}, .class_weights = {1, 3}});
+  training::Chip chip{{{0, 0, 2, 1}, 1}, {{0, 0, 2, 1}, 2}};
+  chip.image.values = {1, 9};
+  chip.labels.values = {0.25, 0, 0.75, 0};
+  chip.labels.valid = {1, 0};
+
+  const double crop = 1 / (1 + std::exp(-1));
+  const double cross_entropy = -((0.25 * std::log(1 - crop)) + (0.75 * std::log(crop)));
+  const auto dice = [](double mapped, double truth) { return ((2 * mapped * truth) + 1) / (mapped + truth + 1); };
+  EXPECT_NEAR(learner->step(
+                  1, [&](int) { return chip; }, 0),
+              (0.7 * cross_entropy) + (0.3 * (1 - ((dice(1 - crop, 0.25) + dice(crop, 0.75)) / 2))), 1e-6);
+}
+
+TEST(PrecisionCost, IsTheMeanIouLostAndTheLargestRelativeChangeInArea) {
+  training::Validation exact{postprocess::ConfusionMatrix(2), {1000, 50}};
+  exact.scores.add(0, 0, 90);
+  exact.scores.add(1, 1, 10);
+  training::Validation lower{exact.scores, {1001, 49}};
+  lower.scores.add(1, 0, 10);
+  const inference::PrecisionCost cost = cost_of(lower, exact);
+  EXPECT_DOUBLE_EQ(cost.mean_iou_lost, 1 - ((0.9 + 0.5) / 2));
+  EXPECT_DOUBLE_EQ(cost.area_moved, 0.02);
 }
 
 }  // namespace

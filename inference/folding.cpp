@@ -1,9 +1,9 @@
-#include "inference/cpu/folding.h"
+#include "inference/folding.h"
 
 #include <cmath>
 #include <span>
 
-namespace cropmap::inference::cpu {
+namespace cropmap::inference {
 namespace {
 
 Array product(const Array& outer, const Array& inner) {
@@ -69,4 +69,4 @@ FoldedConvolution fold(const Weights& weights, const op::UpConvolution& convolut
   return folded;
 }
 
-}  // namespace cropmap::inference::cpu
+}  // namespace cropmap::inference

@@ -8,7 +8,6 @@
 
 namespace cropmap::inference {
 
-/// Runs batches of tiles through LibTorch, one batch at a time. This is the runner for CUDA.
-std::unique_ptr<Predictor> make_torch_predictor(const Model& model, const Device& device);
+std::unique_ptr<Predictor> make_onnx_predictor(const Model& model, const Device& device, const Window& tile);
 
 }  // namespace cropmap::inference

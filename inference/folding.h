@@ -6,7 +6,7 @@
 #include "inference/graph.h"
 
 // Once training is over, norms and back-to-back linear maps are constants that fold into one set of weights.
-namespace cropmap::inference::cpu {
+namespace cropmap::inference {
 
 /// A batch norm as a scale and a shift for each channel.
 struct FoldedNorm {
@@ -26,4 +26,4 @@ FoldedConvolution fold(const Weights& weights, const op::Convolution& convolutio
 /// lower right.
 FoldedConvolution fold(const Weights& weights, const op::UpConvolution& convolution);
 
-}  // namespace cropmap::inference::cpu
+}  // namespace cropmap::inference

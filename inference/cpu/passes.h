@@ -1,20 +1,9 @@
 #pragma once
 
-#include <cstddef>
+#include "inference/cpu/extent.h"
 
 // The passes over memory that lie between convolutions, vectorised for the processor found at run time.
 namespace cropmap::inference::cpu {
-
-/// The size of a feature map, which is stored pixel by pixel with its channels side by side.
-struct Extent {
-  std::size_t height = 0;
-  std::size_t width = 0;
-  std::size_t channels = 0;
-
-  std::size_t pixels() const { return height * width; }
-  std::size_t row_size() const { return width * channels; }
-  std::size_t size() const { return height * row_size(); }
-};
 
 // `extent` is that of `x`. In these four, `out` may be `x`.
 void scale_channels(const float* x, Extent extent, const float* factors, float* out);
@@ -37,7 +26,11 @@ void filtered_means(const float* x, Extent extent, std::size_t count, const floa
 
 /// Turns a plane for each channel into a feature map.
 void interleave(const float* planes, Extent extent, float* out);
-/// Turns a map of class scores into a plane of probabilities for each class.
-void softmax_to_planes(const float* x, Extent extent, float* planes);
+/// And back.
+void separate(const float* x, Extent extent, float* planes);
+/// Turns a plane of scores for each class into probabilities.
+void softmax_of_planes(float* planes, Extent extent);
+/// Makes each pixel's values add up to one.
+void scale_planes_to_one(float* planes, Extent extent);
 
 }  // namespace cropmap::inference::cpu

@@ -1,38 +1,21 @@
-#include "inference/cpu/kernels.h"
+#include "inference/cpu/passes.h"
 
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "inference/cpu/kernels.cpp"
+#define HWY_TARGET_INCLUDE "inference/cpu/passes.cpp"
 // clang-format off
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "inference/cpu/lanes-inl.h"
 #include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace cropmap::inference::cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using std::size_t;
-
-/// Calls `body(tag, index)` over `count` floats, in the widest vectors that fit.
-template <typename Body>
-HWY_INLINE void in_lanes(size_t count, const Body& body) {
-  size_t i = 0;
-  for (const hn::ScalableTag<float> d; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) body(d, i);
-  for (const hn::CappedTag<float, 8> d; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) body(d, i);
-  for (const hn::CappedTag<float, 1> d; i < count; ++i) body(d, i);
-}
-
-/// Sets `count` floats to `value(tag, index)`.
-template <typename Value>
-HWY_INLINE void assign(float* out, size_t count, const Value& value) {
-  in_lanes(count, [&](auto d, size_t i) HWY_ATTR { hn::StoreU(value(d, i), d, out + i); });
-}
 
 HWY_INLINE void multiply(const float* x, size_t count, float factor, float* out) {
   assign(out, count, [=](auto d, size_t i) HWY_ATTR { return hn::Mul(hn::LoadU(d, x + i), hn::Set(d, factor)); });
@@ -204,35 +187,62 @@ void filtered_means(const float* x, Extent extent, size_t count, const float* fi
 }
 
 void interleave(const float* planes, Extent extent, float* out) {
-  for (size_t row = 0; row < extent.height; ++row, out += extent.row_size()) {
+  const size_t pixels = extent.pixels();
+  size_t first = 0;
+  const hn::ScalableTag<float> d;
+  for (; extent.channels == 4 && first + hn::Lanes(d) <= pixels; first += hn::Lanes(d)) {
+    const auto plane = [&](size_t channel) HWY_ATTR { return hn::LoadU(d, planes + (channel * pixels) + first); };
+    hn::StoreInterleaved4(plane(0), plane(1), plane(2), plane(3), d, out + (4 * first));
+  }
+  for (; first < pixels; first += extent.width) {
     for (size_t channel = 0; channel < extent.channels; ++channel) {
-      const float* line = planes + (channel * extent.pixels()) + (row * extent.width);
-      for (size_t column = 0; column < extent.width; ++column) out[(column * extent.channels) + channel] = line[column];
+      for (size_t pixel = first; pixel < std::min(first + extent.width, pixels); ++pixel) {
+        out[(pixel * extent.channels) + channel] = planes[(channel * pixels) + pixel];
+      }
     }
   }
 }
 
-void softmax_to_planes(const float* x, Extent extent, float* planes) {
+void separate(const float* x, Extent extent, float* planes) {
+  for (size_t row = 0; row < extent.height; ++row, x += extent.row_size()) {
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      float* line = planes + (channel * extent.pixels()) + (row * extent.width);
+      for (size_t column = 0; column < extent.width; ++column) line[column] = x[(column * extent.channels) + channel];
+    }
+  }
+}
+
+/// Row by row, so that each stays in the cache. `fill(line)` makes the classes' shares of one row, which then
+/// are scaled to add up to one.
+HWY_INLINE void share_out(float* planes, Extent extent, const auto& fill) {
   const size_t width = extent.width;
-  std::vector<float> peaks(width);
   std::vector<float> totals(width);
-  for (size_t row = 0; row < extent.height; ++row, x += extent.row_size(), planes += width) {
+  for (size_t row = 0; row < extent.height; ++row, planes += width) {
     const auto line = [&](size_t channel) { return planes + (channel * extent.pixels()); };
-    for (size_t channel = 0; channel < extent.channels; ++channel) {
-      float* scores = line(channel);
-      for (size_t column = 0; column < width; ++column) scores[column] = x[(column * extent.channels) + channel];
-      maximum(scores, channel == 0 ? scores : peaks.data(), width, peaks.data());
-    }
-    std::ranges::fill(totals, 0.0F);
-    for (size_t channel = 0; channel < extent.channels; ++channel) {
-      exponentiate(line(channel), peaks.data(), width, line(channel));
-      accumulate(line(channel), width, totals.data());
-    }
+    fill(line);
+    std::ranges::fill(totals, std::numeric_limits<float>::min());
+    for (size_t channel = 0; channel < extent.channels; ++channel) accumulate(line(channel), width, totals.data());
     for (float& total : totals) total = 1 / total;
     for (size_t channel = 0; channel < extent.channels; ++channel) {
       scale_channels(line(channel), {1, 1, width}, totals.data(), line(channel));
     }
   }
+}
+
+void scale_planes_to_one(float* planes, Extent extent) {
+  share_out(planes, extent, [](const auto& /*line*/) {});
+}
+
+void softmax_of_planes(float* planes, Extent extent) {
+  std::vector<float> peaks(extent.width);
+  share_out(planes, extent, [&](const auto& line) HWY_ATTR {
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      maximum(line(channel), channel == 0 ? line(0) : peaks.data(), extent.width, peaks.data());
+    }
+    for (size_t channel = 0; channel < extent.channels; ++channel) {
+      exponentiate(line(channel), peaks.data(), extent.width, line(channel));
+    }
+  });
 }
 
 }  // namespace
@@ -252,7 +262,9 @@ HWY_EXPORT(max_pool);
 HWY_EXPORT(upsample);
 HWY_EXPORT(filtered_means);
 HWY_EXPORT(interleave);
-HWY_EXPORT(softmax_to_planes);
+HWY_EXPORT(separate);
+HWY_EXPORT(softmax_of_planes);
+HWY_EXPORT(scale_planes_to_one);
 
 void scale_channels(const float* x, Extent extent, const float* factors, float* out) {
   HWY_DYNAMIC_DISPATCH(scale_channels)(x, extent, factors, out);
@@ -279,9 +291,9 @@ void filtered_means(const float* x, Extent extent, std::size_t count, const floa
 void interleave(const float* planes, Extent extent, float* out) {
   HWY_DYNAMIC_DISPATCH(interleave)(planes, extent, out);
 }
-void softmax_to_planes(const float* x, Extent extent, float* planes) {
-  HWY_DYNAMIC_DISPATCH(softmax_to_planes)(x, extent, planes);
-}
+void separate(const float* x, Extent extent, float* planes) { HWY_DYNAMIC_DISPATCH(separate)(x, extent, planes); }
+void softmax_of_planes(float* planes, Extent extent) { HWY_DYNAMIC_DISPATCH(softmax_of_planes)(planes, extent); }
+void scale_planes_to_one(float* planes, Extent extent) { HWY_DYNAMIC_DISPATCH(scale_planes_to_one)(planes, extent); }
 
 }  // namespace cropmap::inference::cpu
 #endif

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "inference/model.h"
+
+namespace cropmap::inference {
+
+std::string serialise_as_onnx(const Model& model, const std::map<std::string, std::string>& metadata);
+
+}  // namespace cropmap::inference

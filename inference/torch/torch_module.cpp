@@ -1,0 +1,51 @@
+#include "inference/torch/torch_module.h"
+
+#include <ATen/detail/CUDAHooksInterface.h>
+
+#include "inference/torch/device_classifier.h"
+
+namespace cropmap::inference {
+namespace {
+
+class TorchPredictor final : public Predictor {
+ public:
+  TorchPredictor(const Model& model, const Device& device, Precision precision) : runner_(model, device, precision) {}
+
+  int class_count() const override { return runner_.class_count(); }
+  int batch_size() const override { return 8; }
+
+  std::vector<Block> predict(std::span<const Block> tiles) const override {
+    at::Tensor probabilities;
+    runner_.submit([&] { probabilities = runner_.probabilities(batch_of(tiles, runner_.device())).contiguous().cpu(); })
+        .get();
+    const auto* next = probabilities.const_data_ptr<float>();
+    std::vector<Block> results;
+    for (const Block& tile : tiles) {
+      Block& result = results.emplace_back(tile.window, class_count());
+      std::copy_n(next, result.values.size(), result.values.begin());
+      next += result.values.size();
+      result.valid = tile.valid;
+      result.clear_invalid();
+    }
+    return results;
+  }
+
+ private:
+  mutable DeviceRunner runner_;
+};
+
+std::optional<int> gpu_count() {
+  const auto& cuda = at::detail::getCUDAHooks();
+  if (!cuda.isBuilt()) return std::nullopt;
+  return cuda.hasCUDA() ? cuda.deviceCount() : 0;
+}
+
+std::unique_ptr<Predictor> make_predictor(const Model& model, const Device& device, Precision precision) {
+  return std::make_unique<TorchPredictor>(model, device, precision);
+}
+
+}  // namespace
+
+extern "C" const TorchModule cropmap_torch{gpu_count, make_predictor, make_device_classifier};
+
+}  // namespace cropmap::inference

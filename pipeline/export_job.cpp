@@ -1,0 +1,30 @@
+#include "pipeline/export_job.h"
+
+#include "core/error.h"
+#include "inference/onnx/onnx_contract.h"
+#include "inference/onnx/onnx_module.h"
+#include "io/staging.h"
+
+namespace cropmap::pipeline {
+namespace {
+
+double prepared_scale(const inference::Contract& contract) {
+  const bool reflectance = contract.kind == ValueKind::toa || contract.kind == ValueKind::surface;
+  return reflectance && std::ranges::max(contract.statistics, {}, &BandStatistics::high).high < 2 ? 1e-4 : 1;
+}
+
+}  // namespace
+
+Report export_model(const std::filesystem::path& path, std::optional<double> scale, const OutputOptions& output) {
+  if (inference::looks_like_onnx(path)) throw InputError("{} is ONNX already. Give a model from cropmap train.", path);
+  if (!inference::looks_like_onnx(output.path)) throw InputError("The output {} must end in .onnx.", output.path);
+  const inference::Model model = inference::load_model(path);
+  const io::Staging staging(output.path, output.overwrite, {path});
+  const double stored_scale = scale.value_or(prepared_scale(model.contract));
+  io::write_file(staging.path(),
+                 inference::onnx_module().serialise(model, inference::onnx_metadata(model.contract, stored_scale)));
+  staging.commit();
+  return {{"output", output.path}, {"network", model.contract.network}, {"scale", stored_scale}};
+}
+
+}  // namespace cropmap::pipeline

@@ -1,0 +1,6 @@
+add_library(cropmap_formula_model STATIC formula_model.cpp)
+target_link_libraries(cropmap_formula_model PUBLIC cropmap_networks)
+
+add_executable(cropmap_gpu_check check.cpp)
+target_link_libraries(cropmap_gpu_check PRIVATE cropmap_formula_model)
+add_dependencies(cropmap_gpu_check cropmap_learner)
