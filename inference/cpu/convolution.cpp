@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "inference/cpu/rounding.h"
 
@@ -17,6 +18,43 @@ std::array<std::int64_t, 5> strides_of(const Array& kernel) {
 
 void start_from_residual(const Operands& operands, std::size_t size) {
   if (operands.in.back() != operands.out) std::copy_n(operands.in.back(), size, operands.out);
+}
+
+struct Rounding {
+  /// What a unit of the rounded weights is worth.
+  float scale;
+  /// What the rounding takes from the output, on average.
+  float mean_loss;
+};
+
+/// One output's weights, for inputs that have been multiplied by `factors`.
+Rounding round_weights(std::span<const float> weights, const std::vector<float>& factors,
+                       const std::vector<float>& means, std::int8_t* out) {
+  // Without VNNI, two products are added in 16 bits, and 2 x 255 x 64 is the most that cannot saturate them. With
+  // that limit everywhere, every processor gives the sums that were validated. A carry may add one.
+  constexpr float kLargestWeight = 63;
+  const std::size_t taps = weights.size() / factors.size();
+  float peak = 1e-30F;
+  for (std::size_t channel = 0; channel < factors.size(); ++channel) {
+    float own = 0;
+    for (const float weight : weights.subspan(channel * taps, taps)) own = std::max(own, std::abs(weight));
+    peak = std::max(peak, own / factors[channel]);
+  }
+  Rounding rounding{peak / kLargestWeight, 0};
+  for (std::size_t channel = 0; channel < factors.size(); ++channel) {
+    // Neighbouring pixels are alike, so what is rounded is the running sum of a channel's taps.
+    const float unit = rounding.scale * factors[channel];
+    const float per_unit = 1 / unit;
+    float exact = 0;
+    long rounded = 0;
+    for (const float weight : weights.subspan(channel * taps, taps)) {
+      exact += weight * per_unit;
+      const long before = std::exchange(rounded, std::lrint(exact));
+      *out++ = static_cast<std::int8_t>(rounded - before);
+    }
+    rounding.mean_loss += (exact - static_cast<float>(rounded)) * unit * means[channel];
+  }
+  return rounding;
 }
 
 class Int8Convolution {
@@ -55,24 +93,14 @@ class Int8Convolution {
   }
 
   DirectConvolution pack(const InputRange& range) const {
-    // Without VNNI, two products are added in 16 bits, and 2 x 255 x 64 is the most that cannot saturate them. With
-    // that limit everywhere, every processor gives the sums that were validated.
-    constexpr float kLargestWeight = 64;
     const Array& kernel = task_.folded.kernel;
     const std::size_t depth = kernel.values.size() / task_.shape.outputs;
-    const std::size_t taps = depth / factors_.size();
-    std::vector<float> steps(depth);
-    std::vector<float> mean_bytes(depth);
-    for (std::size_t i = 0; i < depth; ++i) {
-      steps[i] = 1 / factors_[i / taps];
-      mean_bytes[i] = range.mean[i / taps] * factors_[i / taps];
-    }
     std::vector<std::int8_t> bytes(kernel.values.size());
     DirectConvolution::Filters filters{
         .values = bytes.data(), .strides = strides_of(kernel), .bias = task_.folded.bias};
     for (std::size_t output = 0; output < filters.bias.size(); ++output) {
       const Rounding rounding =
-          round_weights(&kernel.values[output * depth], steps, mean_bytes, kLargestWeight, &bytes[output * depth]);
+          round_weights({&kernel.values[output * depth], depth}, factors_, range.mean, &bytes[output * depth]);
       filters.scales.push_back(rounding.scale);
       // Left alone, this shift would push whole classes one way, and move their hectares.
       filters.bias[output] += rounding.mean_loss;

@@ -1,8 +1,5 @@
 #include "inference/cpu/rounding.h"
 
-#include <algorithm>
-#include <cmath>
-
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "inference/cpu/rounding.cpp"
@@ -34,24 +31,6 @@ size_t quantise(const float* x, Extent extent, const float* factors, std::uint8_
   return strays;
 }
 
-Rounding round_weights(const float* weights, std::span<const float> steps, std::span<const float> means, float largest,
-                       std::int8_t* out) {
-  const auto weight = [&](auto d, size_t i)
-                          HWY_ATTR { return hn::Mul(hn::LoadU(d, weights + i), hn::LoadU(d, &steps[i])); };
-  float peak = 1e-30F;
-  in_lanes(steps.size(),
-           [&](auto d, size_t i) HWY_ATTR { peak = std::max(peak, hn::ReduceMax(d, hn::Abs(weight(d, i)))); });
-  float loss = 0;
-  in_lanes(steps.size(), [&](auto d, size_t i) HWY_ATTR {
-    const hn::Rebind<std::int8_t, decltype(d)> byte_tag;
-    const auto exact = hn::Mul(weight(d, i), hn::Set(d, largest / peak));
-    const auto whole = hn::NearestInt(exact);
-    hn::StoreU(hn::DemoteTo(byte_tag, whole), byte_tag, out + i);
-    loss += hn::ReduceSum(d, hn::Mul(hn::Sub(exact, hn::ConvertTo(d, whole)), hn::LoadU(d, &means[i])));
-  });
-  return {peak / largest, loss * peak / largest};
-}
-
 void round_to_half(std::span<float> values) {
   assign(values.data(), values.size(), [=](auto d, size_t i) HWY_ATTR {
     return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<hwy::float16_t, decltype(d)>(), hn::LoadU(d, &values[i])));
@@ -66,15 +45,10 @@ HWY_AFTER_NAMESPACE();
 namespace cropmap::inference::cpu {
 
 HWY_EXPORT(quantise);
-HWY_EXPORT(round_weights);
 HWY_EXPORT(round_to_half);
 
 std::size_t quantise(const float* x, Extent extent, const float* factors, std::uint8_t* out, std::size_t pixel_stride) {
   return HWY_DYNAMIC_DISPATCH(quantise)(x, extent, factors, out, pixel_stride);
-}
-Rounding round_weights(const float* weights, std::span<const float> steps, std::span<const float> means, float largest,
-                       std::int8_t* out) {
-  return HWY_DYNAMIC_DISPATCH(round_weights)(weights, steps, means, largest, out);
 }
 void round_to_half(std::span<float> values) { HWY_DYNAMIC_DISPATCH(round_to_half)(values); }
 

@@ -12,17 +12,6 @@ namespace cropmap::inference::cpu {
 /// values did not fit.
 std::size_t quantise(const float* x, Extent extent, const float* factors, std::uint8_t* out, std::size_t pixel_stride);
 
-struct Rounding {
-  /// What a unit of the rounded weights is worth.
-  float scale;
-  /// What the rounding takes from their weighted sum of `means`.
-  float mean_loss;
-};
-
-/// Rounds each weight times its step to a whole number from -`largest` to `largest`.
-Rounding round_weights(const float* weights, std::span<const float> steps, std::span<const float> means, float largest,
-                       std::int8_t* out);
-
 /// To the nearest float16, which is infinite beyond 65,504.
 void round_to_half(std::span<float> values);
 

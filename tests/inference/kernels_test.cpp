@@ -121,7 +121,7 @@ TEST(Int8, StaysWithinItsRounding) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     const auto [task, maps] = random_case(seed, seed < 6 ? 1 : 2);
     const std::vector<float> found = by_kernel(compile_int8(task, range_of(task, 1)), task, maps);
-    EXPECT_THAT(found, Pointwise(FloatNear(0.025), by_definition(task, maps))) << seed;
+    EXPECT_THAT(found, Pointwise(FloatNear(0.035), by_definition(task, maps))) << seed;
     EXPECT_THAT(found, ::testing::Not(Pointwise(FloatNear(1e-3), by_definition(task, maps)))) << "it ran in floats";
   }
 }

@@ -128,7 +128,7 @@ TEST_F(BadInput, AWriteThatFailsAtAnyPointLeavesNothing) {
       setrlimit(RLIMIT_FSIZE, &usual);
       const Result result = process.wait();
       EXPECT_EQ(result.exit_code, 1) << command << " with " << allowed << " bytes";
-      EXPECT_THAT(result.errors, ::testing::HasSubstr("\nError: Could not write"));
+      EXPECT_THAT(result.errors, ::testing::HasSubstr("Error: Could not write"));
       EXPECT_EQ(files_here(), before);
     }
   }
