@@ -44,7 +44,7 @@ add_library(cropmap_inference STATIC
 target_link_libraries(cropmap_inference PUBLIC cropmap_networks PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX TBB::tbb)
 # Highway would compile each kernel for these too, and none of them has an instruction that the kernels lack.
 target_compile_definitions(cropmap_inference PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
+  "HWY_DISABLED_TARGETS=(HWY_SCALAR|HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
 )
 
 add_library(cropmap_onnx_format STATIC onnx/onnx.proto)

@@ -56,10 +56,12 @@ CogWriter::CogWriter(std::filesystem::path path, const Grid& grid, Overviews ove
                      std::vector<std::string> creation_overrides)
     : path_(std::move(path)), overviews_(overviews), creation_overrides_(std::move(creation_overrides)) {
   check_creation_options("COG", creation_overrides_);
+  // Only classes come in runs that are worth packing.
   staged_ = create_geotiff(
       path_.string() + kStagedSuffix, grid, 1, GDT_Byte,
       creation_options({"TILED=YES", std::format("BLOCKXSIZE={}", kTileSize), std::format("BLOCKYSIZE={}", kTileSize),
-                        "COMPRESS=PACKBITS", "SPARSE_OK=YES", "BIGTIFF=YES"}));
+                        overviews == Overviews::mode ? "COMPRESS=PACKBITS" : "COMPRESS=NONE", "SPARSE_OK=YES",
+                        "BIGTIFF=YES"}));
   staged_->GetRasterBand(1)->SetNoDataValue(kNoClass);
 }
 

@@ -1,5 +1,9 @@
 #include "io/map_rasters.h"
 
+#include <oneapi/tbb/parallel_for_each.h>
+
+#include <array>
+
 #include "io/cog_writer.h"
 #include "io/raster_legend.h"
 #include "io/raster_metadata.h"
@@ -53,8 +57,9 @@ void MapRasterWriter::flush_classes() {
 
 void MapRasterWriter::finish() {
   flush_classes();
-  if (classes_) classes_->finish();
-  if (confidence_) confidence_->finish();
+  tbb::parallel_for_each(std::array{classes_.get(), confidence_.get()}, [](CogWriter* writer) {
+    if (writer != nullptr) writer->finish();
+  });
 }
 
 }  // namespace cropmap::io

@@ -1,5 +1,7 @@
 #include "preprocess/bands.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -123,6 +125,14 @@ class Normalised final : public Source {
   std::vector<BandStatistics> statistics_;
 };
 
+void add_samples(const Block& block, std::size_t step, std::vector<std::vector<float>>& samples) {
+  std::size_t seen = 0;
+  for (std::size_t pixel = 0; pixel < block.valid.size(); ++pixel) {
+    if (block.valid[pixel] == 0 || seen++ % step != 0) continue;
+    for (int band = 0; band < block.bands; ++band) samples[band].push_back(block.plane(band)[pixel]);
+  }
+}
+
 BandStatistics summarise(std::vector<float>& values) {
   const auto count = static_cast<double>(values.size());
   const auto percentile = [&](double share) {
@@ -169,16 +179,21 @@ std::vector<BandStatistics> sample_statistics(const Source& source, std::size_t 
   const int patch_size = huge ? 256 : 64;
   const std::size_t step = huge ? 17 : 1;
   std::vector<std::vector<float>> samples(source.band_count());
-  visit_scattered(source.grid().window(), patch_size, [&](const Window& patch) {
-    const Block block = source.read(patch);
-    if (!block.any_valid()) return true;
-    std::size_t seen = 0;
-    for (std::size_t pixel = 0; pixel < patch.area(); ++pixel) {
-      if (block.valid[pixel] == 0 || seen++ % step != 0) continue;
-      for (int band = 0; band < block.bands; ++band) samples[band].push_back(block.plane(band)[pixel]);
+  std::vector<Window> pending;
+  const auto take_pending = [&] {
+    std::vector<Block> blocks(pending.size());
+    tbb::parallel_for(0UL, blocks.size(), [&](std::size_t i) { blocks[i] = source.read(pending[i]); });
+    pending.clear();
+    for (const Block& block : blocks) {
+      if (samples[0].size() < enough_pixels && block.any_valid()) add_samples(block, step, samples);
     }
     return samples[0].size() < enough_pixels;
+  };
+  visit_scattered(source.grid().window(), patch_size, [&](const Window& patch) {
+    pending.push_back(patch);
+    return pending.size() < 8 || take_pending();
   });
+  take_pending();
   if (samples[0].empty()) {
     throw InputError("{} has no valid pixel: all are nodata, cloud, masked or transparent.", source.info().name);
   }

@@ -66,7 +66,8 @@ std::vector<cpu::Step> plan_steps(const Graph& graph, const Model& model, const 
   for (const Node& node : graph.nodes()) {
     std::vector<Extent> reads;
     for (const Value value : node.reads()) reads.push_back(steps[value.node].extent);
-    steps.push_back(cpu::make_step(node, reads.empty() ? std::vector{input} : reads, model, arithmetic));
+    steps.push_back(cpu::make_step(node, reads.empty() ? std::vector{input} : reads, &node != &graph.nodes().back(),
+                                   model, arithmetic));
   }
   return steps;
 }
@@ -130,8 +131,8 @@ class CpuPredictor final : public Predictor {
       if (rounds_) cpu::round_to_half({output_of(index), steps_[index].extent.size()});
     }
     Block result(tile.window, class_count());
-    cpu::separate(output_of(kernels_.size() - 1), steps_.back().extent, result.values.data());
-    cpu::softmax_of_planes(result.values.data(), steps_.back().extent);
+    cpu::separate(output_of(kernels_.size() - 1), steps_.back().extent, result.bands, result.values.data());
+    cpu::softmax_of_planes(result.values.data(), {input.height, input.width, static_cast<std::size_t>(result.bands)});
     result.valid = tile.valid;
     result.clear_invalid();
     return result;

@@ -203,12 +203,31 @@ void interleave(const float* planes, Extent extent, float* out) {
   }
 }
 
-void separate(const float* x, Extent extent, float* planes) {
-  for (size_t row = 0; row < extent.height; ++row, x += extent.row_size()) {
-    for (size_t channel = 0; channel < extent.channels; ++channel) {
-      float* line = planes + (channel * extent.pixels()) + (row * extent.width);
-      for (size_t column = 0; column < extent.width; ++column) line[column] = x[(column * extent.channels) + channel];
+void separate(const float* x, Extent extent, size_t count, float* planes) {
+  const size_t pixels = extent.pixels();
+  const size_t channels = extent.channels;
+  const hn::FixedTag<float, 4> d;
+  // Squares of four pixels by four channels are transposed in registers.
+  const size_t in_squares = channels % 4 == 0 ? pixels / 4 * 4 : 0;
+  for (size_t pixel = 0; pixel < in_squares; pixel += 4) {
+    for (size_t first = 0; first < count; first += 4) {
+      const auto of_pixel = [&](size_t i) HWY_ATTR { return hn::LoadU(d, x + ((pixel + i) * channels) + first); };
+      const auto put = [&](size_t i, auto values) HWY_ATTR {
+        if (first + i < count) hn::StoreU(values, d, planes + ((first + i) * pixels) + pixel);
+      };
+      const auto even_low = hn::InterleaveLower(d, of_pixel(0), of_pixel(2));
+      const auto odd_low = hn::InterleaveLower(d, of_pixel(1), of_pixel(3));
+      const auto even_high = hn::InterleaveUpper(d, of_pixel(0), of_pixel(2));
+      const auto odd_high = hn::InterleaveUpper(d, of_pixel(1), of_pixel(3));
+      put(0, hn::InterleaveLower(d, even_low, odd_low));
+      put(1, hn::InterleaveUpper(d, even_low, odd_low));
+      put(2, hn::InterleaveLower(d, even_high, odd_high));
+      put(3, hn::InterleaveUpper(d, even_high, odd_high));
     }
+  }
+  for (size_t pixel = in_squares; pixel < pixels; ++pixel) {
+    for (size_t channel = 0; channel < count; ++channel)
+      planes[(channel * pixels) + pixel] = x[(pixel * channels) + channel];
   }
 }
 
@@ -291,7 +310,9 @@ void filtered_means(const float* x, Extent extent, std::size_t count, const floa
 void interleave(const float* planes, Extent extent, float* out) {
   HWY_DYNAMIC_DISPATCH(interleave)(planes, extent, out);
 }
-void separate(const float* x, Extent extent, float* planes) { HWY_DYNAMIC_DISPATCH(separate)(x, extent, planes); }
+void separate(const float* x, Extent extent, std::size_t count, float* planes) {
+  HWY_DYNAMIC_DISPATCH(separate)(x, extent, count, planes);
+}
 void softmax_of_planes(float* planes, Extent extent) { HWY_DYNAMIC_DISPATCH(softmax_of_planes)(planes, extent); }
 void scale_planes_to_one(float* planes, Extent extent) { HWY_DYNAMIC_DISPATCH(scale_planes_to_one)(planes, extent); }
 

@@ -26,8 +26,8 @@ void filtered_means(const float* x, Extent extent, std::size_t count, const floa
 
 /// Turns a plane for each channel into a feature map.
 void interleave(const float* planes, Extent extent, float* out);
-/// And back.
-void separate(const float* x, Extent extent, float* planes);
+/// And back, for the first `count` channels.
+void separate(const float* x, Extent extent, std::size_t count, float* planes);
 /// Turns a plane of scores for each class into probabilities.
 void softmax_of_planes(float* planes, Extent extent);
 /// Makes each pixel's values add up to one.

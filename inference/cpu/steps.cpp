@@ -64,6 +64,7 @@ Kernel compile_convolution(ConvolutionTask task, const Model& model, Arithmetic 
 struct Planner {
   const Node& node;
   const std::vector<Extent>& reads;
+  bool is_read;
   const Model& model;
   Arithmetic arithmetic;
   const Weights& weights = model.weights;
@@ -75,10 +76,17 @@ struct Planner {
 
   Step operator()(const op::Convolution& op) const {
     const std::vector inputs(reads.begin(), reads.begin() + std::ssize(node.inputs));
-    const auto compile = [&op, &model = model, inputs, arithmetic = arithmetic] {
-      return compile_convolution({op, fold(model.weights, op), inputs}, model, arithmetic);
+    // Storing part of a vector for each pixel takes longer than computing all of it.
+    op::Convolution shape = op;
+    if (!is_read && !op.residual) shape.outputs = round_up(op.outputs, 8);
+    const auto compile = [&op, &model = model, shape, inputs, arithmetic = arithmetic] {
+      FoldedConvolution folded = fold(model.weights, op);
+      folded.kernel.values.resize(folded.kernel.values.size() / op.outputs * shape.outputs);
+      folded.kernel.shape[0] = shape.outputs;
+      folded.bias.resize(shape.outputs);
+      return compile_convolution({shape, std::move(folded), inputs}, model, arithmetic);
     };
-    return {output_extent(op, x), compile, op.residual ? std::optional(inputs.size()) : std::nullopt};
+    return {output_extent(shape, x), compile, op.residual ? std::optional(inputs.size()) : std::nullopt};
   }
 
   Step operator()(const op::UpConvolution& op) const {
@@ -159,8 +167,9 @@ struct Planner {
 
 }  // namespace
 
-Step make_step(const Node& node, const std::vector<Extent>& reads, const Model& model, Arithmetic arithmetic) {
-  return std::visit(Planner{node, reads, model, arithmetic}, node.operation);
+Step make_step(const Node& node, const std::vector<Extent>& reads, bool is_read, const Model& model,
+               Arithmetic arithmetic) {
+  return std::visit(Planner{node, reads, is_read, model, arithmetic}, node.operation);
 }
 
 }  // namespace cropmap::inference::cpu

@@ -18,6 +18,8 @@ struct Step {
 };
 
 /// `reads` are the extents of what the node reads. `node` and `model` must last until the step is compiled.
-Step make_step(const Node& node, const std::vector<Extent>& reads, const Model& model, Arithmetic arithmetic);
+/// If nothing reads the node, its output may get spare channels.
+Step make_step(const Node& node, const std::vector<Extent>& reads, bool is_read, const Model& model,
+               Arithmetic arithmetic);
 
 }  // namespace cropmap::inference::cpu

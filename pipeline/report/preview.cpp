@@ -93,7 +93,8 @@ void Preview::add_confidence(int row, std::span<const std::uint8_t> confidence) 
 
 std::vector<std::uint8_t> Preview::stretched() const {
   constexpr std::uint8_t kBackground = 232;
-  constexpr std::size_t kSampleStep = 37;
+  constexpr std::uint8_t kDarkest = 20;
+  constexpr std::size_t kSampleStep = 151;
   std::vector<std::uint8_t> colours(3 * imagery_.size());
   for (std::size_t channel = 0; channel < 3; ++channel) {
     std::vector<std::int16_t> sample{0};
@@ -101,12 +102,15 @@ std::vector<std::uint8_t> Preview::stretched() const {
       if (imagery_[i][channel] != kUnseen) sample.push_back(imagery_[i][channel]);
     }
     std::ranges::sort(sample);
-    const double low = sample[sample.size() / 200];
-    const double range = std::max(1.0, sample[sample.size() * 99 / 100] - low);
-    std::vector<std::uint8_t> levels(1U << 16U, kBackground);
-    for (int value = kUnseen + 1; value <= INT16_MAX; ++value)
-      levels[value - kUnseen] =
-          static_cast<std::uint8_t>(20 + (235 * std::pow(std::clamp((value - low) / range, 0.0, 1.0), 0.75)));
+    const int low = sample[sample.size() / 200];
+    const int range = std::max(1, sample[sample.size() * 99 / 100] - low);
+    std::vector<std::uint8_t> levels(1U << 16U, 255);
+    std::fill_n(levels.begin(), low - kUnseen, kDarkest);
+    for (int step = 0; step < range; ++step) {
+      levels[low + step - kUnseen] =
+          static_cast<std::uint8_t>(kDarkest + ((255 - kDarkest) * std::pow(1.0 * step / range, 0.75)));
+    }
+    levels.front() = kBackground;
     for (std::size_t i = 0; i < imagery_.size(); ++i)
       colours[(3 * i) + channel] = levels[imagery_[i][channel] - kUnseen];
   }
