@@ -45,6 +45,7 @@ Contract from_json(const Json& json, const std::string& origin) {
     require(contract.pixel_size->x > 0 && contract.pixel_size->y > 0, "pixel size");
   }
   contract.tile_size = json.at("tile");
+  require(contract.tile_size > 0, "tile");
   for (const Json& entry : json.at("legend")) {
     const auto colour = parse_colour(entry.at("color"));
     require(colour.has_value(), "colour");

@@ -43,6 +43,10 @@ struct Convolution {
   int inner_channels = 0;
 
   int padding() const { return dilation * ((kernel - 1) / 2); }
+  template <typename Length>
+  Length output_length(Length input) const {
+    return ((input + (2 * padding()) - (dilation * (kernel - 1)) - 1) / stride) + 1;
+  }
 };
 
 /// A transposed 2 x 2 convolution of stride 2, a batch norm and a ReLU.

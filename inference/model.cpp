@@ -1,6 +1,8 @@
 #include "inference/model.h"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
@@ -28,15 +30,19 @@ std::string checksum(const Weights& weights) {
 
 void check_ranges(const Model& model, const std::filesystem::path& path) {
   const Graph graph = model.graph();
+  std::map<std::string, std::size_t> channels;
   for (const Node& node : graph.nodes()) {
-    const auto* convolution = std::get_if<op::Convolution>(&node.operation);
-    if (convolution == nullptr || !model.precision.ranges.contains(convolution->name)) continue;
-    const InputRange& range = model.precision.ranges.at(convolution->name);
-    std::size_t channels = 0;
-    for (const Value input : node.inputs) channels += input.channels;
-    if (range.highest.size() != channels || range.mean.size() != channels) {
-      throw InputError("{} is damaged: the int8 ranges of {} do not fit it.", path, convolution->name);
+    if (const auto* convolution = std::get_if<op::Convolution>(&node.operation)) {
+      for (const Value input : node.inputs) channels[convolution->name] += input.channels;
     }
+  }
+  for (const auto& [name, range] : model.precision.ranges) {
+    const auto fits = [count = channels[name]](const std::vector<float>& values) {
+      return count > 0 && values.size() == count &&
+             std::ranges::all_of(values, [](float value) { return value >= 0 && value < INFINITY; });
+    };
+    if (!fits(range.highest) || !fits(range.mean))
+      throw InputError("{} is damaged: the int8 ranges of {} do not fit it.", path, name);
   }
 }
 

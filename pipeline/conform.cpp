@@ -189,6 +189,9 @@ SourcePtr conform(const Scene& scene, const Contract& contract, bool allow_misma
   const SourcePtr image =
       preprocess::picked(scene.rounded_image(), match_bands(scene.image->info(), contract.bands, progress));
   const SourceInfo& info = image->info();
+  if (contract.foreign && !contract.pixel_size) {
+    progress.warn("The model's resolution is unknown, so the scene keeps its own. --model-resolution gives it.");
+  }
   const Mismatch resolution = resolution_mismatch(scene.own_grid, contract);
   std::string mismatches;
   // At a far coarser resolution, sampling the values would read the whole scene only to refuse it.

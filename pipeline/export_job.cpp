@@ -15,14 +15,17 @@ double prepared_scale(const inference::Contract& contract) {
 
 }  // namespace
 
-Report export_model(const std::filesystem::path& path, std::optional<double> scale, const OutputOptions& output) {
+Report export_model(const ExportOptions& options) {
+  const auto& [path, tile_size, scale, output] = options;
   if (inference::looks_like_onnx(path)) throw InputError("{} is ONNX already. Give a model from cropmap train.", path);
   if (!inference::looks_like_onnx(output.path)) throw InputError("The output {} must end in .onnx.", output.path);
-  const inference::Model model = inference::load_model(path);
+  inference::Model model = inference::load_model(path);
+  model.contract.tile_size = tile_size.value_or(model.contract.tile_size);
   const io::Staging staging(output.path, output.overwrite, {path});
   const double stored_scale = scale.value_or(prepared_scale(model.contract));
   io::write_file(staging.path(),
-                 inference::onnx_module().serialise(model, inference::onnx_metadata(model.contract, stored_scale)));
+                 inference::onnx_module().serialise(model, tile_size.has_value(),
+                                                    inference::onnx_metadata(model.contract, stored_scale)));
   staging.commit();
   return {{"output", output.path}, {"network", model.contract.network}, {"scale", stored_scale}};
 }

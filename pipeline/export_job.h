@@ -4,8 +4,16 @@
 
 namespace cropmap::pipeline {
 
-/// `scale` turns a raster's stored numbers into the model's values, for programs that read no scale tags. By default
-/// it suits what `prepare` writes.
-Report export_model(const std::filesystem::path& path, std::optional<double> scale, const OutputOptions& output);
+struct ExportOptions {
+  std::filesystem::path model;
+  /// The only size of tile that the file takes; no value for any.
+  std::optional<int> tile_size;
+  /// From a raster's stored numbers to the model's values, for programs that read no scale tags. By default it suits
+  /// what `prepare` writes.
+  std::optional<double> scale;
+  OutputOptions output;
+};
+
+Report export_model(const ExportOptions& options);
 
 }  // namespace cropmap::pipeline

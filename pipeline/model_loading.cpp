@@ -32,7 +32,7 @@ void declare(const std::string& key, const json& value, const fs::path& path, in
   } else if (key == "tile") {
     declared.tile_size = value.get<int>();
   } else if (key == "values") {
-    declared.kind = parse_value_kind(lower_case(value.get<std::string>()));
+    declared.kind = parse_value_kind(lower_case(trimmed(value.get<std::string>())));
     if (!declared.kind) throw InputError("In {}, values must be dn, toa, surface or colour8.", path);
   } else {
     throw InputError("{} has the key '{}'. It may have bands, mean, std, classes, resolution, tile and values.", path,

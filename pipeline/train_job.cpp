@@ -25,8 +25,7 @@ training::Recipe complete_recipe(const TrainOptions& options, const inference::N
   if (recipe.chip_size % network.size_multiple != 0) {
     throw InputError("{} needs --chip to be a multiple of {}.", network.name, network.size_multiple);
   }
-  // Throws now, not at the first validation, if the tile does not fit the network.
-  const tiling::TileLayout layout(1, 1, options.tile_size, 0, network.size_multiple);
+  tiling::TileLayout::check(options.tile_size, network.size_multiple);
   return recipe;
 }
 

@@ -4,11 +4,15 @@
 
 namespace cropmap::tiling {
 
-TileLayout::TileLayout(int width, int height, int tile_size, int overlap, int size_multiple) : overlap_(overlap) {
+void TileLayout::check(int tile_size, int size_multiple) {
   if (tile_size <= 0 || tile_size > kLargestTile || tile_size % size_multiple != 0) {
     throw InputError("A tile of {} pixels does not fit this network. Give --tile a multiple of {} up to {}.", tile_size,
                      size_multiple, kLargestTile);
   }
+}
+
+TileLayout::TileLayout(int width, int height, int tile_size, int overlap, int size_multiple) : overlap_(overlap) {
+  check(tile_size, size_multiple);
   if (overlap < 0 || overlap > tile_size / 2) {
     throw InputError("An overlap of {} pixels does not fit tiles of {}. Give --overlap a value from 0 to {}.", overlap,
                      tile_size, tile_size / 2);

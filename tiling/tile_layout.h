@@ -25,6 +25,9 @@ class TileLayout {
   /// Tiles have sides of `tile_size`, a multiple of `size_multiple`, or less where the whole scene is smaller.
   TileLayout(int width, int height, int tile_size, int overlap, int size_multiple = 1);
 
+  /// Throws an InputError unless tiles can have that size.
+  static void check(int tile_size, int size_multiple);
+
   std::size_t count() const { return static_cast<std::size_t>(columns_.count) * rows_.count; }
   Tile operator[](std::size_t index) const;
   int width() const { return columns_.length; }

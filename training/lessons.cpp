@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "inference/runner.h"
 #include "tiling/decision.h"
+#include "tiling/tile_layout.h"
 
 namespace cropmap::training {
 namespace {
@@ -96,7 +97,9 @@ Lessons ask_teacher(const inference::Model& teacher, const inference::Device& de
   constexpr std::size_t kMostFloats = 128U << 20U;
   const Stopwatch clock;
   const Legend indices = tiling::numbered_in_order(teacher.contract.legend);
-  const std::vector<Place> places = scattered_places(scenes, teacher.contract.tile_size);
+  const int tile_size = teacher.contract.tile_size;
+  tiling::TileLayout::check(tile_size, teacher.size_multiple());
+  const std::vector<Place> places = scattered_places(scenes, tile_size);
   const Window& tile = places.front().window;
   const std::size_t most =
       1 + (kMostFloats / (tile.area() * (scenes.front().for_student->band_count() + indices.size() + 2)));

@@ -61,9 +61,7 @@ dnnl::memory view(const Description& layout, const void* data) { return {layout,
 }  // namespace
 
 Extent output_extent(const op::Convolution& shape, Extent input) {
-  const int shrinkage = (shape.dilation * (shape.kernel - 1)) + 1 - (2 * shape.padding());
-  const auto side = [&](std::size_t length) { return ((length - shrinkage) / shape.stride) + 1; };
-  return {side(input.height), side(input.width), static_cast<std::size_t>(shape.outputs)};
+  return {shape.output_length(input.height), shape.output_length(input.width), static_cast<std::size_t>(shape.outputs)};
 }
 
 bool has_byte_products() {

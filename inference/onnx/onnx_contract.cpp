@@ -29,7 +29,7 @@ Declaration from_deepness_keys(const OnnxFile& file) {
   };
   Declaration declared;
   if (file.metadata.contains("model_type") && file.metadata.at("model_type").starts_with('"')) {
-    if (key("model_type") != "Segmentor") {
+    if (lower_case(key("model_type").get<std::string>()) != "segmentor") {
       throw InputError("{} is a {} model, and cropmap maps with a Segmentor.", file.path, key("model_type").dump());
     }
     declared.means = {0};

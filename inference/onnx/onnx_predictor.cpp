@@ -25,6 +25,12 @@ Ort::Session open_session(const std::filesystem::path& path, const Device& devic
   return {*environment, path.c_str(), options};
 }
 
+bool within_zero_and_one(const Block& block) {
+  constexpr float kRounding = 1e-3F;
+  return std::ranges::count_if(block.values, [](float value) { return std::abs(value - 0.5F) > 0.5F + kRounding; }) ==
+         0;
+}
+
 class OnnxPredictor final : public Predictor {
  public:
   OnnxPredictor(const OnnxFile& file, const Contract& contract, const Device& device, const Window& tile)
@@ -86,21 +92,23 @@ class OnnxPredictor final : public Predictor {
     return results;
   }
 
-  /// Whether the outputs stay between 0 and 1 for noise that is mild in some rows and wild in others. Scores before a
-  /// softmax or a sigmoid do not.
+  /// Whether the outputs stay between 0 and 1 for noise that grows from 1 in the top row to 10,000 in the last, since
+  /// the network may do its own scaling. Scores before a softmax or a sigmoid do not.
   bool probe(const Window& tile, int bands) const {
     Block noise(tile, bands);
     std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): the answer must never vary
     std::uniform_real_distribution<float> unit(-1, 1);
     for (std::size_t i = 0; i < noise.values.size(); ++i) {
-      noise.values[i] = unit(random) * (i % tile.area() < tile.area() / 2 ? 2.0F : 100.0F);
+      noise.values[i] =
+          unit(random) * std::pow(1e4F, static_cast<float>(i % tile.area()) / static_cast<float>(tile.area()));
     }
-    constexpr float kRounding = 1e-3F;
-    return std::ranges::none_of(run({&noise, 1}).front().values,
-                                [](float value) { return value < -kRounding || value > 1 + kRounding; });
+    return within_zero_and_one(run({&noise, 1}).front());
   }
 
   Block as_probabilities(Block block) const {
+    if (gives_probabilities_ && !within_zero_and_one(block)) {
+      throw InputError("{} seemed to give probabilities, but not here. Export it with its softmax or sigmoid.", path_);
+    }
     if (block.bands == 1) {
       // The one channel is the second class's. Against a score of 0 for the first, a softmax is its sigmoid.
       block.bands = 2;

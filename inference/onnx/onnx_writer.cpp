@@ -158,20 +158,26 @@ struct Writer {
   }
 };
 
-void describe_port(onnx::Port& port, const char* name, int channels) {
+/// A `side` of 0 stands for any.
+void describe_port(onnx::Port& port, const char* name, int channels, int side) {
   port.set_name(name);
   onnx::Port::TensorType& tensor = *port.mutable_type()->mutable_tensor();
   tensor.set_element(onnx::FLOAT32);
   onnx::Port::Shape& shape = *tensor.mutable_shape();
   shape.add_dimensions()->set_symbol("batch");
   shape.add_dimensions()->set_size(channels);
-  shape.add_dimensions()->set_symbol("height");
-  shape.add_dimensions()->set_symbol("width");
+  for (const char* symbol : {"height", "width"}) {
+    if (side > 0) {
+      shape.add_dimensions()->set_size(side);
+    } else {
+      shape.add_dimensions()->set_symbol(symbol);
+    }
+  }
 }
 
 }  // namespace
 
-std::string serialise_as_onnx(const Model& model, const std::map<std::string, std::string>& metadata) {
+std::string serialise_as_onnx(const Model& model, bool fixed_size, const std::map<std::string, std::string>& metadata) {
   constexpr const char* kInput = "image";
   constexpr const char* kOutput = "probabilities";
   onnx::Model file;
@@ -186,8 +192,9 @@ std::string serialise_as_onnx(const Model& model, const std::map<std::string, st
   const Graph graph = model.graph();
   onnx::Graph& target = *file.mutable_graph();
   target.set_name(model.contract.network);
-  describe_port(*target.add_inputs(), kInput, graph.input().channels);
-  describe_port(*target.add_outputs(), kOutput, graph.nodes().back().channels);
+  const int side = fixed_size ? model.contract.tile_size : 0;
+  describe_port(*target.add_inputs(), kInput, graph.input().channels, side);
+  describe_port(*target.add_outputs(), kOutput, graph.nodes().back().channels, side);
 
   // A tile of any size is filled up with zeros to one that the network takes, as a small scene is in mapping.
   Builder out(target);

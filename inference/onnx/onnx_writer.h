@@ -4,6 +4,6 @@
 
 namespace cropmap::inference {
 
-std::string serialise_as_onnx(const Model& model, const std::map<std::string, std::string>& metadata);
+std::string serialise_as_onnx(const Model& model, bool fixed_size, const std::map<std::string, std::string>& metadata);
 
 }  // namespace cropmap::inference

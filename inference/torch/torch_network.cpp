@@ -8,7 +8,6 @@
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/conv_transpose2d.h>
 #include <ATen/ops/cudnn_convolution_add_relu.h>
-#include <ATen/ops/cudnn_convolution_relu.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/max_pool2d.h>
@@ -56,9 +55,14 @@ at::Tensor convolve_folded(const at::Tensor& x, const TorchNetwork::Folded& fold
                      op.activation == Activation::relu && op.dilation == 1 && kernel.size(0) % 8 == 0 &&
                      kernel.size(1) % 8 == 0;
   if (!fuses) return finished(at::conv2d(x, kernel, bias, stride, padding, dilation), residual, op.activation);
-  if (!residual.defined()) return at::cudnn_convolution_relu(x, kernel, bias, stride, padding, dilation, 1);
-  return at::cudnn_convolution_add_relu(x, kernel, residual.contiguous(kChannelsLast), 1, bias, stride, padding,
-                                        dilation, 1);
+  // The form without an addend adds zero times uninitialised memory, which may hold a NaN.
+  const at::Tensor addend =
+      residual.defined()
+          ? residual
+          : at::empty({x.size(0), kernel.size(0), op.output_length(x.size(2)), op.output_length(x.size(3))},
+                      x.options(), kChannelsLast)
+                .zero_();
+  return at::cudnn_convolution_add_relu(x, kernel, addend, 1, bias, stride, padding, dilation, 1);
 }
 
 /// The LibTorch form of each operation.

@@ -45,8 +45,9 @@ void print_imagery(const Report& report, std::ostream& out) {
 
 void print_model(const Report& model, std::ostream& out) {
   line(out, "Network",
-       std::format("{}, revision {}, {} parameters", model["network"]["name"].get<std::string>(),
-                   model["network"]["revision"].dump(), model["parameters"].dump()));
+       std::format("{}{}, {} parameters", model["network"]["name"].get<std::string>(),
+                   model["network"]["revision"] == 0 ? "" : ", revision " + model["network"]["revision"].dump(),
+                   model["parameters"].dump()));
   if (const Report& size = model["pixel_size_m"]; !size.is_null()) {
     line(out, "Resolution", std::format("{:.4g} x {:.4g} m", size[0].get<double>(), size[1].get<double>()));
   }

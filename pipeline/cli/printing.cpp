@@ -78,7 +78,7 @@ void print_zone_summary(const Report& report, std::ostream& out) {
 std::string cost_text(const Report& cost) {
   return std::format("{:+.2f} points of mean IoU, areas within {:.2f}%, so {} by default",
                      0 - (100 * cost["mean_iou_lost"].get<double>()), 100 * cost["area_moved"].get<double>(),
-                     cost["default"] ? "used" : "not used");
+                     cost["default"] ? "allowed" : "not allowed");
 }
 
 }  // namespace cropmap::pipeline::cli

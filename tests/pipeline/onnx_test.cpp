@@ -149,6 +149,9 @@ TEST_F(Onnx, AnExportMapsLikeItsSourceAndHasTheKeysOfDeepness) {
   run_json("export m.safetensors -o m.onnx --overwrite");
   EXPECT_NEAR(standardised(4000), 1, 1e-9);
 
+  run_json("export m.safetensors -o m.onnx --tile 128 --overwrite");
+  EXPECT_EQ(key("tile_size"), 128);
+  expect_refusal("map scene.tif --model m.onnx --scale 1e-4 --tile 64 -o c", "only tiles of 128");
   expect_refusal("export m.safetensors -o m.onnx", "--overwrite");
   expect_refusal("export m.safetensors -o m.tif", ".onnx");
   expect_refusal("export m.onnx -o n.onnx", "ONNX already");
