@@ -93,9 +93,7 @@ def toolkits(bench: Bench) -> None:
         write_torchscript(model)
         for toolkit, tile, overlap, is_default in tilings:
             tiling: list[Word] = [] if is_default else ["--tiling", tile, overlap]
-            peer = timed(
-                python, ROOT / "bench/toolkit_map.py", toolkit, scene, model, theirs, *tiling
-            )
+            peer = timed(python, ROOT / "bench/toolkit_map.py", toolkit, scene, model, theirs, *tiling)
             working = json.loads(peer.output.splitlines()[-1])["seconds"]
             own = cropmap(
                 "map", scene, "--model", model, "--tile", tile, "--overlap", overlap, *SAME_OUTPUTS, "-o", ours

@@ -13,7 +13,7 @@ namespace {
 /// What one convolution has met in one tile.
 struct Seen {
   InputRange range;
-  bool negative = false;
+  bool below_zero = false;
 };
 
 using SeenByName = std::map<std::string, Seen>;
@@ -37,7 +37,7 @@ void observe(const float* x, cpu::Extent extent, std::size_t first_channel, Seen
       negative |= static_cast<int>(x[i] < 0);
     }
   }
-  seen.negative = seen.negative || negative != 0;
+  seen.below_zero = seen.below_zero || negative != 0;
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ std::map<std::string, InputRange> calibrate(const Model& model, const Window& ti
   std::map<std::string, InputRange> ranges;
   for (const auto& [name, first] : by_tile.front()) {
     // Unsigned bytes are what the processors multiply, and nearly every input follows a ReLU.
-    if (std::ranges::any_of(by_tile, [&](const SeenByName& seen) { return seen.at(name).negative; })) continue;
+    if (std::ranges::any_of(by_tile, [&](const SeenByName& seen) { return seen.at(name).below_zero; })) continue;
     InputRange& range = ranges[name] = {first.range.highest, std::vector<float>(first.range.mean.size())};
     for (const SeenByName& seen : by_tile) {
       const InputRange& own = seen.at(name).range;

@@ -116,7 +116,7 @@ void check_limits(const OnnxFile& file) {
     throw InputError("{} takes only tiles of {} x {}. Export it for squares of up to {}, or for any size.", file.path,
                      width, height, tiling::TileLayout::kLargestTile);
   }
-  if (batch > kLargestFixedBatch || bands > kMostBands || file.output[1] > kNoClass) {
+  if (batch > kLargestFixedBatch || bands > kMostBands || file.output[1] > std::int64_t{kNoClass}) {
     throw InputError("{} is past a limit: a fixed batch of {}, {} bands or {} classes.", file.path, kLargestFixedBatch,
                      kMostBands, kNoClass);
   }

@@ -37,7 +37,7 @@ at::Tensor tensor_of(const Array& array, const at::Device& device) {
 }
 
 /// `x` is overwritten.
-at::Tensor finished(at::Tensor x, const at::Tensor& residual, Activation activation) {
+at::Tensor finished(const at::Tensor& x, const at::Tensor& residual, Activation activation) {
   if (residual.defined()) x.add_(residual);
   if (activation == Activation::relu) return x.relu_();
   if (activation == Activation::sigmoid) return x.sigmoid_();

@@ -104,7 +104,7 @@ double trained_loss(const Model& model, const Device& device, bool half_precisio
 /// From tiles in the host's memory to classes there, counting each tile's 256 x 256 pixels.
 double megapixels_a_second(const Model& model, const Device& device, Precision precision) {
   constexpr std::size_t kWarmUpTiles = 1024;
-  const tiling::TileLayout layout(64 * 240 + 16, 128 * 240 + 16, 256, 16);
+  const tiling::TileLayout layout(64 * 240, 128 * 240, 256, 16);
   const auto classifier = torch_module().make_classifier(model, device, precision, layout);
   const Block tile = formula_tile(kBands, 256, 256);
   Stopwatch clock;

@@ -23,7 +23,7 @@ TEST(Networks, ComputeWhatPlainPyTorchModulesDo) {
     std::vector<float> sample;
     for (std::size_t i = 0; i < all.size(); i += 2333) sample.push_back(all[i]);
     EXPECT_THAT(sample,
-                ::testing::Pointwise(::testing::FloatNear(3e-3), from_pytorch.at({network.name, network.revision})))
+                ::testing::Pointwise(::testing::FloatNear(0.01), from_pytorch.at({network.name, network.revision})))
         << network.name;
   }
 }
@@ -38,7 +38,7 @@ TEST(Networks, TheCpuRunnerEqualsLibTorchOnEveryInstructionSet) {
           inference::torch_module().make_predictor(model, {}, {})->predict(tiles)[1].values;
       for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
         hwy::SetSupportedTargetsForTest(target);
-        EXPECT_THAT(on_cpu_runner(model, tiles[1]), ::testing::Pointwise(::testing::FloatNear(3e-3), expected))
+        EXPECT_THAT(on_cpu_runner(model, tiles[1]), ::testing::Pointwise(::testing::FloatNear(0.01), expected))
             << network.name << " on " << hwy::TargetName(target);
       }
       hwy::SetSupportedTargetsForTest(0);

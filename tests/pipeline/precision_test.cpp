@@ -1,6 +1,7 @@
 #include "inference/cpu/calibration.h"
 #include "inference/runner.h"
 #include "inference/safetensors.h"
+#include "inference/torch/torch_module.h"
 #include "tests/gpu/formula_model.h"
 #include "tests/support/program.h"
 
@@ -69,6 +70,9 @@ TEST_F(Precisions, EveryNetworkStaysNearFloat32AndDiffersFromIt) {
       return make_predictor(model, {}, precision, tile.window)->predict({&tile, 1})[0].values;
     };
     const std::vector<float> exact = run_in(Precision::fp32);
+    EXPECT_THAT(exact, ::testing::Pointwise(
+                           ::testing::FloatNear(1e-4),
+                           inference::torch_module().make_predictor(model, {}, {})->predict({&tile, 1})[0].values));
     for (const auto& [precision, limit] : {std::pair(Precision::fp16, 0.001), std::pair(Precision::int8, 0.01)}) {
       double difference = 0;
       for (std::size_t i = 0; const float value : run_in(precision))
