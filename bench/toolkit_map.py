@@ -10,6 +10,9 @@ import torch
 from networks import load_network
 from script_map import normalised, read_contract
 
+# Of the benchmark's scenes. Neither toolkit fills it with the mean, as the models expect.
+NODATA = -9999
+
 
 class Normalising(torch.nn.Module):
     """geo-inference feeds a network the stored numbers."""
@@ -21,7 +24,7 @@ class Normalising(torch.nn.Module):
             self.register_buffer(key, torch.tensor([band[key] for band in contract["bands"]])[:, None, None])
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.network((x.float() - self.mean) / self.deviation).softmax(1)
+        return self.network((x.float() - self.mean) / self.deviation * (x != NODATA).all(1, keepdim=True)).softmax(1)
 
 
 def write_torchscript(model: Path) -> None:
@@ -41,7 +44,7 @@ def with_geoai(scene: Path, model: Path, out: Path, tiling: list[int] | None) ->
         str(scene),
         str(out / "classes.tif"),
         num_classes=len(contract["legend"]),
-        preprocess_fn=lambda values: normalised(values, contract),
+        preprocess_fn=lambda values: normalised(values, contract) * (values != NODATA).all(0),
         postprocess_fn=lambda scores: scores.argmax(0),
         output_dtype="uint8",
         output_nodata=255,

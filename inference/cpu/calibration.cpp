@@ -59,16 +59,18 @@ std::map<std::string, InputRange> calibrate(const Model& model, const Window& ti
 
   std::map<std::string, InputRange> ranges;
   for (const auto& [name, first] : by_tile.front()) {
-    // Unsigned bytes are what the processors multiply, and nearly every input follows a ReLU.
-    if (std::ranges::any_of(by_tile, [&](const SeenByName& seen) { return seen.at(name).below_zero; })) continue;
-    InputRange& range = ranges[name] = {first.range.highest, std::vector<float>(first.range.mean.size())};
-    for (const SeenByName& seen : by_tile) {
-      const InputRange& own = seen.at(name).range;
-      for (std::size_t i = 0; i < own.mean.size(); ++i) {
-        range.highest[i] = std::max(range.highest[i], own.highest[i]);
-        range.mean[i] += own.mean[i] / static_cast<float>(count);
+    InputRange range{first.range.highest, std::vector<float>(first.range.mean.size())};
+    bool below_zero = false;
+    for (const SeenByName& of_tile : by_tile) {
+      const Seen& seen = of_tile.at(name);
+      below_zero = below_zero || seen.below_zero;
+      for (std::size_t i = 0; i < range.mean.size(); ++i) {
+        range.highest[i] = std::max(range.highest[i], seen.range.highest[i]);
+        range.mean[i] += seen.range.mean[i] / static_cast<float>(count);
       }
     }
+    // Unsigned bytes are what the processors multiply, and nearly every input follows a ReLU.
+    if (!below_zero) ranges[name] = std::move(range);
   }
   return ranges;
 }
