@@ -69,7 +69,7 @@ void set_bands(const Declaration& declared, const OnnxFile& file, Contract& cont
   if (contract.bands.size() != count) {
     throw InputError("{} takes {} bands, and {} are named.", file.path, count, contract.bands.size());
   }
-  if (contract.foreign && contract.statistics.empty() && (declared.means.empty() || declared.deviations.empty())) {
+  if (contract.foreign && (declared.means.empty() || declared.deviations.empty())) {
     throw InputError(
         "{} does not say how its input is normalised. Give --model-mean and --model-std, or mean and std in a side "
         "file: it is fed (value - mean) / std, so 0 and 1 leave the values as they are.",

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "inference/batch.h"
 #include "inference/cpu/passes.h"
 
 namespace cropmap::inference {
@@ -45,7 +46,8 @@ class OnnxPredictor final : public Predictor {
 
   int class_count() const override { return classes_; }
   int batch_size() const override {
-    return static_cast<int>(fixed_batch_ > 0 || !on_gpu_ ? std::max(fixed_batch_, 1L) : 8);
+    if (fixed_batch_ > 0) return static_cast<int>(fixed_batch_);
+    return on_gpu_ ? 8 : 1;
   }
 
   std::vector<Block> predict(std::span<const Block> tiles) const override {
@@ -81,15 +83,7 @@ class OnnxPredictor final : public Predictor {
       throw InputError("{} gives {} channels, which do not fit {} classes. Name them all with --model-classes.", path_,
                        given[1], classes_);
     }
-    std::vector<Block> results;
-    const auto* next = outputs.front().GetTensorData<float>();
-    for (const Block& tile : tiles) {
-      Block& result = results.emplace_back(tile.window, static_cast<int>(given[1]));
-      std::copy_n(next, result.values.size(), result.values.begin());
-      next += result.values.size();
-      result.valid = tile.valid;
-    }
-    return results;
+    return blocks_of(outputs.front().GetTensorData<float>(), static_cast<int>(given[1]), tiles);
   }
 
   /// Whether the outputs stay between 0 and 1 for noise that grows from 1 in the top row to 10,000 in the last, since

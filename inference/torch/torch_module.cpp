@@ -2,6 +2,7 @@
 
 #include <ATen/detail/CUDAHooksInterface.h>
 
+#include "inference/batch.h"
 #include "inference/torch/device_classifier.h"
 
 namespace cropmap::inference {
@@ -18,15 +19,8 @@ class TorchPredictor final : public Predictor {
     at::Tensor probabilities;
     runner_.submit([&] { probabilities = runner_.probabilities(batch_of(tiles, runner_.device())).contiguous().cpu(); })
         .get();
-    const auto* next = probabilities.const_data_ptr<float>();
-    std::vector<Block> results;
-    for (const Block& tile : tiles) {
-      Block& result = results.emplace_back(tile.window, class_count());
-      std::copy_n(next, result.values.size(), result.values.begin());
-      next += result.values.size();
-      result.valid = tile.valid;
-      result.clear_invalid();
-    }
+    std::vector<Block> results = blocks_of(probabilities.const_data_ptr<float>(), class_count(), tiles);
+    for (Block& result : results) result.clear_invalid();
     return results;
   }
 
