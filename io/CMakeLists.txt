@@ -1,15 +1,19 @@
 add_library(cropmap_io STATIC
   archive.cpp
   band_files.cpp
+  byte_raster.cpp
   calibration_table.cpp
   class_raster.cpp
   cog_writer.cpp
   control_points.cpp
+  coverage.cpp
   crs.cpp
   csv.cpp
+  dataset_files.cpp
   delivery.cpp
   digest.cpp
   field_spool.cpp
+  file_lock.cpp
   folders.cpp
   gaofen_metadata.cpp
   gdal.cpp
@@ -19,7 +23,9 @@ add_library(cropmap_io STATIC
   label_polygons.cpp
   label_raster.cpp
   labels.cpp
+  layer_files.cpp
   legend_file.cpp
+  locations.cpp
   map_rasters.cpp
   model_hub.cpp
   panels.cpp
@@ -33,6 +39,8 @@ add_library(cropmap_io STATIC
   raster_reader.cpp
   raster_source.cpp
   region_file.cpp
+  scene_finder.cpp
+  scene_survey.cpp
   scratch_folder.cpp
   staging.cpp
   tables.cpp

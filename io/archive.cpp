@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <cpl_vsi_virtual.h>
 #include <isa-l/igzip_lib.h>
 
 #include <cerrno>
@@ -11,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/locations.h"
 
 namespace cropmap::io {
 namespace {
@@ -40,7 +42,7 @@ class Utf8Locale {
 /// Inflates with ISA-L, which is far faster than libarchive's own filter and, unlike it, verifies the checksum.
 class GzipReader {
  public:
-  explicit GzipReader(std::ifstream& file) : file_(file) {
+  explicit GzipReader(VSIVirtualHandle& file) : file_(file) {
     isal_inflate_init(state_.get());
     state_->crc_flag = ISAL_GZIP;
   }
@@ -51,9 +53,8 @@ class GzipReader {
     state_->avail_out = kBufferBytes;
     while (fault_.empty() && state_->avail_out == kBufferBytes) {
       if (state_->avail_in == 0) {
-        file_.read(reinterpret_cast<char*>(input_.data()), kBufferBytes);
         state_->next_in = input_.data();
-        state_->avail_in = static_cast<std::uint32_t>(file_.gcount());
+        state_->avail_in = static_cast<std::uint32_t>(file_.Read(input_.data(), 1, kBufferBytes));
       }
       const bool starved = state_->avail_in == 0;
       if (state_->block_state == ISAL_BLOCK_FINISH) {
@@ -72,28 +73,41 @@ class GzipReader {
   const std::string& fault() const { return fault_; }
 
  private:
-  std::ifstream& file_;
+  VSIVirtualHandle& file_;
   std::unique_ptr<inflate_state> state_ = std::make_unique<inflate_state>();
   std::vector<std::uint8_t> input_ = std::vector<std::uint8_t>(kBufferBytes);
   std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kBufferBytes);
   std::string fault_;
 };
 
+VSIVirtualHandleUniquePtr open_file(const fs::path& path) {
+  if (!find_file(path)) throw InputError("{} does not exist.", path);
+  VSIVirtualHandleUniquePtr file(VSIFOpenL(path.c_str(), "rb"));
+  if (!file) throw InputError("{} cannot be read: {}", path, std::generic_category().message(errno));
+  return file;
+}
+
+/// It reads through GDAL's file systems, so an archive on S3 needs no local copy.
 class ArchiveReader {
  public:
-  explicit ArchiveReader(const fs::path& path) : path_(path), file_(path, std::ios::binary), gzip_(file_) {
-    if (!fs::exists(path)) throw InputError("{} does not exist.", path);
-    if (!file_) throw InputError("{} cannot be read: {}", path, std::generic_category().message(errno));
+  explicit ArchiveReader(const fs::path& path) : path_(path), file_(open_file(path)), gzip_(*file_) {
     archive_read_support_format_tar(archive_.get());
     archive_read_support_format_zip_seekable(archive_.get());
-    compressed_ = file_.peek() == 0x1f;
-    const auto inflate = [](archive* /*archive*/, void* gzip, const void** bytes) {
-      const std::span next = static_cast<GzipReader*>(gzip)->next();
+    size_ = seek(0, SEEK_END);
+    seek(0, SEEK_SET);
+    compressed_ = !read().empty() && plain_.front() == 0x1f;
+    seek(0, SEEK_SET);
+    if (!compressed_) {
+      archive_read_set_seek_callback(archive_.get(), [](archive*, void* self, la_int64_t offset, int whence) {
+        return static_cast<ArchiveReader*>(self)->seek(offset, whence);
+      });
+    }
+    const auto next_bytes = [](archive* /*archive*/, void* self, const void** bytes) {
+      const std::span next = static_cast<ArchiveReader*>(self)->read();
       *bytes = next.data();
       return static_cast<la_ssize_t>(next.size());
     };
-    check(compressed_ ? archive_read_open(archive_.get(), &gzip_, nullptr, inflate, nullptr)
-                      : archive_read_open_filename(archive_.get(), path.c_str(), kBufferBytes));
+    check(archive_read_open(archive_.get(), this, nullptr, next_bytes, nullptr));
   }
 
   /// Null after the last.
@@ -108,16 +122,13 @@ class ArchiveReader {
 
   void copy_member(const fs::path& target, Progress& progress) {
     std::ofstream out(target, std::ios::binary);
-    const auto total = static_cast<double>(fs::file_size(path_));
     const void* bytes = nullptr;
     std::size_t count = 0;
     la_int64_t offset = 0;
     while (out && check(archive_read_data_block(archive_.get(), &bytes, &count, &offset)) != ARCHIVE_EOF) {
       throw_if_stop_requested();
       out.seekp(offset).write(static_cast<const char*>(bytes), static_cast<std::streamsize>(count));
-      const std::int64_t consumed =
-          compressed_ ? std::int64_t{file_.tellg()} : archive_filter_bytes(archive_.get(), -1);
-      if (consumed > 0) progress.advance("Unpacking", std::min(1.0, static_cast<double>(consumed) / total));
+      progress.advance("Unpacking", static_cast<double>(file_->Tell()) / static_cast<double>(size_));
     }
     out.close();
     if (!out)
@@ -125,7 +136,24 @@ class ArchiveReader {
                   std::generic_category().message(errno));
   }
 
+  /// No more than the start of a large one.
+  std::string member_text() {
+    std::string text(kBufferBytes, '\0');
+    text.resize(check(static_cast<int>(archive_read_data(archive_.get(), text.data(), text.size()))));
+    return text;
+  }
+
  private:
+  std::span<const std::uint8_t> read() {
+    return compressed_ ? gzip_.next() : std::span(plain_).first(file_->Read(plain_.data(), 1, plain_.size()));
+  }
+
+  la_int64_t seek(la_int64_t offset, int whence) {
+    file_->Seek(0, whence);
+    file_->Seek(file_->Tell() + offset, SEEK_SET);
+    return static_cast<la_int64_t>(file_->Tell());
+  }
+
   int check(int status, int worst_allowed = ARCHIVE_OK) {
     if (status >= worst_allowed && gzip_.fault().empty()) return status;
     const char* reason = gzip_.fault().empty() ? archive_error_string(archive_.get()) : gzip_.fault().c_str();
@@ -134,18 +162,28 @@ class ArchiveReader {
   }
 
   fs::path path_;
-  std::ifstream file_;
+  VSIVirtualHandleUniquePtr file_;
+  la_int64_t size_ = 0;
+  std::vector<std::uint8_t> plain_ = std::vector<std::uint8_t>(kBufferBytes);
   GzipReader gzip_;
   bool compressed_ = false;
   Archive archive_{archive_read_new(), archive_free};
 };
 
+/// The last part of its path; empty for anything but an ordinary file that is not hidden.
+std::string name_of(archive_entry* member) {
+  const char* stored = archive_entry_pathname(member);
+  const std::string path = stored != nullptr ? stored : "";
+  const std::string name = path.substr(path.find_last_of("/\\") + 1);
+  return archive_entry_filetype(member) != AE_IFREG || name.starts_with('.') ? "" : name;
+}
+
 }  // namespace
 
 bool is_archive(const fs::path& path) {
-  const std::string name = lower_case(path.filename().string());
-  return !fs::is_directory(path) &&
-         (name.ends_with(".tar.gz") || name.ends_with(".tgz") || name.ends_with(".tar") || name.ends_with(".zip"));
+  const std::string name = lower_case(without_secrets(path));
+  return (name.ends_with(".tar.gz") || name.ends_with(".tgz") || name.ends_with(".tar") || name.ends_with(".zip")) &&
+         (is_remote(path) || !fs::is_directory(path));
 }
 
 void unpack(const fs::path& archive, const fs::path& folder, const std::function<bool(const std::string&)>& wanted,
@@ -153,10 +191,8 @@ void unpack(const fs::path& archive, const fs::path& folder, const std::function
   const Utf8Locale locale;
   ArchiveReader reader(archive);
   while (archive_entry* member = reader.next_member()) {
-    const char* stored = archive_entry_pathname(member);
-    const std::string path = stored != nullptr ? stored : "";
-    const std::string name = path.substr(path.find_last_of("/\\") + 1);
-    if (archive_entry_filetype(member) != AE_IFREG || name.empty() || name.starts_with('.') || !wanted(name)) continue;
+    const std::string name = name_of(member);
+    if (name.empty() || !wanted(name)) continue;
     if (fs::exists(folder / name))
       throw InputError("{} holds two files named {}. Unpack it and name one.", archive, name);
     const auto needed = static_cast<std::uintmax_t>(archive_entry_size(member));
@@ -165,6 +201,15 @@ void unpack(const fs::path& archive, const fs::path& folder, const std::function
                        archive, needed >> 20U, folder.parent_path(), free >> 20U);
     }
     reader.copy_member(folder / name, progress);
+  }
+}
+
+void look_into(const fs::path& archive,
+               const std::function<bool(const std::string&, const std::function<std::string()>&)>& visit) {
+  const Utf8Locale locale;
+  ArchiveReader reader(archive);
+  while (archive_entry* member = reader.next_member()) {
+    if (!visit(name_of(member), [&] { return reader.member_text(); })) return;
   }
 }
 

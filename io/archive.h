@@ -17,6 +17,10 @@ bool is_archive(const std::filesystem::path& path);
 void unpack(const std::filesystem::path& archive, const std::filesystem::path& folder,
             const std::function<bool(const std::string& name)>& wanted, Progress& progress);
 
+/// Shows `visit` each member's name, and a way to read a small one, until it returns false.
+void look_into(const std::filesystem::path& archive,
+               const std::function<bool(const std::string& name, const std::function<std::string()>& read)>& visit);
+
 void write_tar_gz(const std::filesystem::path& path, const std::vector<std::filesystem::path>& files);
 
 }  // namespace cropmap::io

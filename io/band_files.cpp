@@ -14,12 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Such a program leaves these beside the bands.
-bool is_by_product(const fs::path& path) {
-  static const std::regex pattern(R"(^result$|(^|[^a-z])(dsm|dtm|dem|[a-z]*ndvi|ndre|lci|osavi|rgb|labels?|mask)\d*$)");
-  return std::regex_search(lower_case(path.stem().string()), pattern);
-}
-
 std::vector<fs::path> candidates_in(const fs::path& folder) {
   for (const char* place : {"", "odm_orthophoto", "4_index/reflectance", "map"}) {
     std::vector<fs::path> files = files_under(*place != '\0' ? folder / place : folder, 0);
@@ -85,6 +79,17 @@ void put_in_order(std::vector<BandFile>& files) {
 }
 
 }  // namespace
+
+bool is_colour_rendering(const fs::path& path) {
+  static const std::regex pattern(R"(^result$|(^|[^a-z])rgb\d*$)");
+  return std::regex_search(lower_case(path.stem().string()), pattern);
+}
+
+bool is_by_product(const fs::path& path) {
+  static const std::regex pattern(
+      R"((^|[^a-z])(dsm|dtm|dem|[a-z]*ndvi|ndre|lci|osavi|labels?|mask|truth|preview|quicklook|browse|thumb(nail)?)\d*$)");
+  return is_colour_rendering(path) || std::regex_search(lower_case(path.stem().string()), pattern);
+}
 
 Band band_in_file_name(const fs::path& path) {
   static const std::regex pattern(

@@ -13,6 +13,10 @@ struct BandFile {
   Band band;
 };
 
+/// By its name: what a photogrammetry program leaves beside the bands, such as a surface model or a colour rendering.
+bool is_by_product(const std::filesystem::path& path);
+bool is_colour_rendering(const std::filesystem::path& path);
+
 /// What the end of a file's name says of its band, as in "field_transparent_reflectance_red edge.tif".
 Band band_in_file_name(const std::filesystem::path& path);
 

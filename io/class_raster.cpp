@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "core/error.h"
+#include "io/layer_files.h"
 #include "io/legend_file.h"
-#include "io/map_rasters.h"
 #include "io/raster_legend.h"
 #include "io/raster_metadata.h"
 #include "io/raster_reader.h"
@@ -44,8 +44,9 @@ ClassRaster::~ClassRaster() = default;
 
 void ClassRaster::open_confidence(const ClassRasterOptions& options) {
   const bool named = !options.confidence.empty();
+  const char* beside = options.path.ends_with(".vrt") ? "confidence.vrt" : "confidence.tif";
   const std::string path =
-      named ? options.confidence : std::filesystem::path(options.path).replace_filename("confidence.tif").string();
+      named ? options.confidence : std::filesystem::path(options.path).replace_filename(beside).string();
   if (!named && (!cleaned_ || !std::filesystem::exists(path))) return;
   auto reader = std::make_unique<RasterReader>(path, path);
   const SourceInfo own = read_source_info(reader->dataset(), path);

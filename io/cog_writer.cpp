@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <format>
 
-#include "core/legend.h"
 #include "core/progress.h"
 #include "io/watched_files.h"
 
@@ -13,37 +12,41 @@ namespace cropmap::io {
 namespace {
 
 constexpr int kTileSize = 512;
+template <typename Pixel>
+constexpr Pixel kNodata = std::numeric_limits<Pixel>::max();
 constexpr const char* kStagedSuffix = ".staged";
 
 Window extent_of(GDALRasterBand& band) { return {0, 0, band.GetXSize(), band.GetYSize()}; }
 
 /// Any value that occurs twice, or else the first; nodata only if there is nothing else.
-std::uint8_t mode_of(std::uint8_t a, std::uint8_t b, std::uint8_t c, std::uint8_t d) {
-  std::uint8_t mode = c != kNoClass ? c : d;
-  mode = b != kNoClass ? b : mode;
-  mode = a != kNoClass ? a : mode;
-  mode = c != kNoClass && c == d ? c : mode;
-  mode = b != kNoClass && (b == c || b == d) ? b : mode;
-  return a != kNoClass && (a == b || a == c || a == d) ? a : mode;
+template <typename Pixel>
+Pixel mode_of(Pixel a, Pixel b, Pixel c, Pixel d) {
+  Pixel mode = c != kNodata<Pixel> ? c : d;
+  mode = b != kNodata<Pixel> ? b : mode;
+  mode = a != kNodata<Pixel> ? a : mode;
+  mode = c != kNodata<Pixel> && c == d ? c : mode;
+  mode = b != kNodata<Pixel> && (b == c || b == d) ? b : mode;
+  return a != kNodata<Pixel> && (a == b || a == c || a == d) ? a : mode;
 }
 
-std::uint8_t mean_of(std::uint8_t a, std::uint8_t b, std::uint8_t c, std::uint8_t d) {
-  const int gaps = static_cast<int>(a == kNoClass) + static_cast<int>(b == kNoClass) + static_cast<int>(c == kNoClass) +
-                   static_cast<int>(d == kNoClass);
+template <typename Pixel>
+Pixel mean_of(Pixel a, Pixel b, Pixel c, Pixel d) {
+  const int gaps = static_cast<int>(a == kNodata<Pixel>) + static_cast<int>(b == kNodata<Pixel>) +
+                   static_cast<int>(c == kNodata<Pixel>) + static_cast<int>(d == kNodata<Pixel>);
   const int count = 4 - gaps;
-  const int sum = a + b + c + d - (gaps * kNoClass) + (count / 2);
+  const int sum = a + b + c + d - (gaps * kNodata<Pixel>)+(count / 2);
   const auto mean = static_cast<int>(static_cast<float>(sum) / static_cast<float>(std::max(count, 1)));
-  return count == 0 ? kNoClass : static_cast<std::uint8_t>(mean);
+  return count == 0 ? kNodata<Pixel> : static_cast<Pixel>(mean);
 }
 
-template <auto Reduce>
-std::vector<std::uint8_t> halved(std::span<const std::uint8_t> tile) {
+template <typename Pixel, auto Reduce>
+std::vector<Pixel> halved(std::span<const Pixel> tile) {
   constexpr std::size_t kHalf = kTileSize / 2;
-  std::vector<std::uint8_t> half(kHalf * kHalf);
+  std::vector<Pixel> half(kHalf * kHalf);
   for (std::size_t row = 0; row < kHalf; ++row) {
-    const std::uint8_t* upper = &tile[2 * row * kTileSize];
-    const std::uint8_t* lower = upper + kTileSize;
-    std::uint8_t* target = &half[row * kHalf];
+    const Pixel* upper = &tile[2 * row * kTileSize];
+    const Pixel* lower = upper + kTileSize;
+    Pixel* target = &half[row * kHalf];
     for (std::size_t i = 0; i < kHalf; ++i)
       target[i] = Reduce(upper[2 * i], upper[(2 * i) + 1], lower[2 * i], lower[(2 * i) + 1]);
   }
@@ -52,28 +55,30 @@ std::vector<std::uint8_t> halved(std::span<const std::uint8_t> tile) {
 
 }  // namespace
 
-CogWriter::CogWriter(std::filesystem::path path, const Grid& grid, Overviews overviews,
-                     std::vector<std::string> creation_overrides)
+template <typename Pixel>
+CogWriter<Pixel>::CogWriter(std::filesystem::path path, const Grid& grid, Overviews overviews,
+                            std::vector<std::string> creation_overrides)
     : path_(std::move(path)), overviews_(overviews), creation_overrides_(std::move(creation_overrides)) {
   check_creation_options("COG", creation_overrides_);
   // Only classes come in runs that are worth packing.
   staged_ = create_geotiff(
-      path_.string() + kStagedSuffix, grid, 1, GDT_Byte,
+      path_.string() + kStagedSuffix, grid, 1, kGdalType<Pixel>,
       creation_options({"TILED=YES", std::format("BLOCKXSIZE={}", kTileSize), std::format("BLOCKYSIZE={}", kTileSize),
                         overviews == Overviews::mode ? "COMPRESS=PACKBITS" : "COMPRESS=NONE", "SPARSE_OK=YES",
                         "BIGTIFF=YES"}));
-  staged_->GetRasterBand(1)->SetNoDataValue(kNoClass);
+  staged_->GetRasterBand(1)->SetNoDataValue(kNodata<Pixel>);
 }
 
+template <typename Pixel>
 // NOLINTNEXTLINE(misc-no-recursion): once for each overview
-void CogWriter::write_to_level(std::size_t level, const Window& window, std::span<const std::uint8_t> pixels) {
+void CogWriter<Pixel>::write_to_level(std::size_t level, const Window& window, std::span<const Pixel> pixels) {
   if (levels_.empty()) add_levels();
   const Window extent = extent_of(*levels_[level].band);
   auto& partial = levels_[level].partial;
   for (const Window& part : split(window.intersection(extent), kTileSize)) {
     const Window tile{part.x / kTileSize * kTileSize, part.y / kTileSize * kTileSize, kTileSize, kTileSize};
     PartialTile& held = partial[{tile.x, tile.y}];
-    held.pixels.resize(tile.area(), kNoClass);
+    held.pixels.resize(tile.area(), kNodata<Pixel>);
     copy_overlap(pixels.data(), window, held.pixels.data(), tile);
     held.filled += part.area();
     if (held.filled < tile.intersection(extent).area()) continue;
@@ -82,13 +87,15 @@ void CogWriter::write_to_level(std::size_t level, const Window& window, std::spa
         levels_[level].band->WriteBlock(tile.x / kTileSize, tile.y / kTileSize, held.pixels.data()) == CE_None, path_);
     if (level + 1 < levels_.size()) {
       write_to_level(level + 1, {tile.x / 2, tile.y / 2, kTileSize / 2, kTileSize / 2},
-                     overviews_ == Overviews::mode ? halved<mode_of>(held.pixels) : halved<mean_of>(held.pixels));
+                     overviews_ == Overviews::mode ? halved<Pixel, mode_of<Pixel>>(held.pixels)
+                                                   : halved<Pixel, mean_of<Pixel>>(held.pixels));
     }
     partial.erase({tile.x, tile.y});
   }
 }
 
-void CogWriter::add_levels() {
+template <typename Pixel>
+void CogWriter<Pixel>::add_levels() {
   GDALRasterBand& full = *staged_->GetRasterBand(1);
   std::vector<int> factors;
   for (int factor = 1; divide_up(std::max(full.GetXSize(), full.GetYSize()), factor) > kTileSize; factor *= 2) {
@@ -102,7 +109,8 @@ void CogWriter::add_levels() {
   for (int i = 0; i < full.GetOverviewCount(); ++i) levels_.push_back({full.GetOverview(i), {}});
 }
 
-void CogWriter::finish() {
+template <typename Pixel>
+void CogWriter<Pixel>::finish() {
   const std::filesystem::path staged_path = path_.string() + kStagedSuffix;
   close_written(staged_);
   const CPLStringList options =
@@ -119,5 +127,8 @@ void CogWriter::finish() {
   close_written(cog);
   std::filesystem::remove(staged_path);
 }
+
+template class CogWriter<std::uint8_t>;
+template class CogWriter<std::uint16_t>;
 
 }  // namespace cropmap::io

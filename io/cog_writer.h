@@ -12,12 +12,14 @@
 
 namespace cropmap::io {
 
-/// Writes one Byte band with nodata 255 as a Cloud-Optimised GeoTIFF. The format puts overviews first, so tiles are
-/// staged in a file beside it. Overviews are made as the tiles arrive, and each tile is staged once, when complete.
+enum class Overviews : std::uint8_t { mode, mean };
+
+/// Writes one band, whose highest value is nodata, as a Cloud-Optimised GeoTIFF. The format puts overviews first, so
+/// tiles are staged in a file beside it. Overviews are made as the tiles arrive, and each tile is staged once, when
+/// complete.
+template <typename Pixel>
 class CogWriter {
  public:
-  enum class Overviews : std::uint8_t { mode, mean };
-
   CogWriter(std::filesystem::path path, const Grid& grid, Overviews overviews,
             std::vector<std::string> creation_overrides);
 
@@ -25,12 +27,12 @@ class CogWriter {
   GDALDataset& dataset() { return *staged_; }
 
   /// Every pixel must be written exactly once, in any order.
-  void write(const Window& window, std::span<const std::uint8_t> pixels) { write_to_level(0, window, pixels); }
+  void write(const Window& window, std::span<const Pixel> pixels) { write_to_level(0, window, pixels); }
   void finish();
 
  private:
   struct PartialTile {
-    std::vector<std::uint8_t> pixels;
+    std::vector<Pixel> pixels;
     std::size_t filled = 0;
   };
   struct Level {
@@ -38,7 +40,7 @@ class CogWriter {
     std::map<std::pair<int, int>, PartialTile> partial;
   };
 
-  void write_to_level(std::size_t level, const Window& window, std::span<const std::uint8_t> pixels);
+  void write_to_level(std::size_t level, const Window& window, std::span<const Pixel> pixels);
   void add_levels();
 
   std::filesystem::path path_;

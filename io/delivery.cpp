@@ -14,36 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// One of a delivery's TIFFs, by its name.
-struct Member {
-  fs::path path;
-  /// What the files of one delivery share.
-  std::string product;
-  bool is_pan = false;
-};
-
-std::optional<Member> as_member(const fs::path& path) {
-  // A wide-field camera has one image, or three numbered parts.
-  static const std::regex camera_pair(R"((GF\d.*)-(MSS|MUX|PAN)\d?\.tiff?)", std::regex::icase);
-  static const std::regex wide_field(R"((GF\d_WFV.*_L1A\d+)(-\d)?\.tiff)", std::regex::icase);
-  const std::string name = path.filename();
-  std::smatch parts;
-  if (!std::regex_match(name, parts, camera_pair) && !std::regex_match(name, parts, wide_field)) return std::nullopt;
-  return Member{path, parts[1], lower_case(parts[2].str()) == "pan"};
-}
-
-/// A processed image may keep its delivery's name.
-bool is_processed(const fs::path& path) {
-  start_gdal();
-  const Dataset dataset(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER));
-  const OGRSpatialReference* crs = dataset ? dataset->GetSpatialRef() : nullptr;
-  return crs != nullptr && (crs->IsProjected() != 0 || !read_source_info(*dataset, path).steps.empty());
-}
+using Member = DeliveryMember;
 
 std::vector<Member> members_in(const fs::path& folder, int depth) {
   std::vector<Member> members;
   for (const fs::path& file : files_under(folder, depth)) {
-    if (const auto member = as_member(file); member && !is_processed(file)) members.push_back(*member);
+    if (const auto member = as_delivery_member(file); member && !is_processed(file)) members.push_back(*member);
   }
   return members;
 }
@@ -53,7 +29,7 @@ std::optional<fs::path> xml_of(const Member& member) {
     for (const char* suffix : {".xml", ".XML"}) {
       // The XML without a suffix serves only the parts of a wide-field image.
       fs::path xml = member.path.parent_path() / (stem + suffix);
-      if (fs::exists(xml) && (stem != member.product || member.product.find("_WFV") != std::string::npos)) return xml;
+      if (fs::exists(xml) && (stem != member.product || member.is_wide_field())) return xml;
     }
   }
   return std::nullopt;
@@ -72,9 +48,9 @@ class DeliveryOpener {
 
     Delivery delivery{as_raw(image, colours), nullptr, acquisition_of(colours),
                       name_of(fs::path(colours.path).replace_extension(".xml"))};
-    if (!options_.with_pan || colours.product.find("_WFV") != std::string::npos) return delivery;
+    if (!options_.with_pan || colours.is_wide_field()) return delivery;
     if (!options_.pan.empty()) {
-      const std::optional<Member> named = as_member(options_.pan);
+      const std::optional<Member> named = as_delivery_member(options_.pan);
       if (!named || !named->is_pan) return delivery;
       members_ = {*named};
     }
@@ -98,7 +74,7 @@ class DeliveryOpener {
           path_, scratch_->path(),
           [&](const std::string& name) {
             const std::string extension = lower_case(fs::path(name).extension().string());
-            const auto member = as_member(name);
+            const auto member = as_delivery_member(name);
             return member ? options_.with_pan || !member->is_pan : extension == ".xml" || extension == ".rpb";
           },
           progress_);
@@ -109,7 +85,7 @@ class DeliveryOpener {
       }
     } else if (fs::is_directory(path_)) {
       members_ = members_in(path_, 1);
-    } else if (const auto named = as_member(path_); named && fs::exists(path_) && !is_processed(path_)) {
+    } else if (const auto named = as_delivery_member(path_); named && fs::exists(path_) && !is_processed(path_)) {
       members_ = members_in(path_.has_parent_path() ? path_.parent_path() : ".", 0);
       std::erase_if(members_, [&](const Member& other) {
         return other.product != named->product || other.is_pan == named->is_pan;
@@ -171,7 +147,7 @@ class DeliveryOpener {
     info.files.push_back(path_);
     for (const fs::path& file : files_under(member.path.parent_path(), 0)) {
       if (file.filename().string().starts_with(member.product) &&
-          (!is_tiff(file) || (as_member(file) && !is_processed(file))))
+          (!is_tiff(file) || (as_delivery_member(file) && !is_processed(file))))
         info.files.push_back(file);
     }
     // The unpacked files stay for as long as a source reads them.
@@ -186,6 +162,25 @@ class DeliveryOpener {
 };
 
 }  // namespace
+
+std::optional<Member> as_delivery_member(const fs::path& path) {
+  // A wide-field camera has one image, or three numbered parts.
+  static const std::regex camera_pair(R"((GF\d.*)-(MSS|MUX|PAN)\d?\.tiff?)", std::regex::icase);
+  static const std::regex wide_field(R"((GF\d_WFV.*_L1A\d+)(-\d)?\.tiff)", std::regex::icase);
+  const std::string name = path.filename();
+  std::smatch parts;
+  if (!std::regex_match(name, parts, camera_pair) && !std::regex_match(name, parts, wide_field)) return std::nullopt;
+  return Member{path, parts[1], lower_case(parts[2].str()) == "pan"};
+}
+
+bool is_processed(const fs::path& path) {
+  start_gdal();
+  const Dataset dataset(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER));
+  const OGRSpatialReference* crs = dataset ? dataset->GetSpatialRef() : nullptr;
+  return crs != nullptr && (crs->IsProjected() != 0 || !read_source_info(*dataset, path).steps.empty());
+}
+
+bool DeliveryMember::is_wide_field() const { return product.find("_WFV") != std::string::npos; }
 
 std::optional<Delivery> open_delivery(const fs::path& path, const DeliveryOptions& options, Progress& progress) {
   return DeliveryOpener(path, options, progress).open();

@@ -7,6 +7,22 @@
 
 namespace cropmap::io {
 
+/// One of a delivery's TIFFs, by its name.
+struct DeliveryMember {
+  std::filesystem::path path;
+  /// What the files of one delivery share.
+  std::string product;
+  bool is_pan = false;
+
+  bool is_wide_field() const;
+  /// The parts of a wide-field image are scenes of their own.
+  std::string scene_name() const { return is_wide_field() ? path.stem().string() : product; }
+};
+
+std::optional<DeliveryMember> as_delivery_member(const std::filesystem::path& path);
+/// A processed image may keep its delivery's name.
+bool is_processed(const std::filesystem::path& path);
+
 /// A Gaofen Level 1A product: counts in the sensor's geometry, each image with its RPC.
 struct Delivery {
   SourcePtr colours;

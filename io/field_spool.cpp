@@ -1,5 +1,6 @@
 #include "io/field_spool.h"
 
+#include "core/error.h"
 #include "io/gdal.h"
 
 namespace cropmap::io {
@@ -30,26 +31,35 @@ void transfer(AnyField& field, const auto& copy) {
 }  // namespace
 
 void FieldSpool::add(const Field& field) {
-  if (count_++ == 0) file_.open(path_, std::ios::binary | std::ios::in | std::ios::out | std::ios::trunc);
+  if (!file_.is_open()) file_.open(path_, std::ios::binary);
   transfer(field, [&](const void* address, std::size_t bytes) {
     file_.write(static_cast<const char*>(address), static_cast<std::streamsize>(bytes));
   });
-  check_written(file_.flush().good(), path_);
+  if (!file_) check_written(false, path_);
+}
+
+void FieldSpool::close() {
+  if (file_.is_open()) file_.close();
+  check_written(file_.good(), path_);
 }
 
 void FieldSpool::drain(const std::function<void(Field)>& consume) {
-  if (count_ == 0) return;
-  file_.exceptions(std::ios::failbit | std::ios::badbit);
-  file_.seekg(0);
-  for (; count_ > 0; --count_) {
+  close();
+  read_spool(path_, consume);
+  std::filesystem::remove(path_);
+}
+
+void read_spool(const std::filesystem::path& path, const std::function<void(Field)>& consume) {
+  if (!std::filesystem::exists(path)) return;
+  std::ifstream file(path, std::ios::binary);
+  do {
     Field field;
     transfer(field, [&](void* address, std::size_t bytes) {
-      file_.read(static_cast<char*>(address), static_cast<std::streamsize>(bytes));
+      if (!file.read(static_cast<char*>(address), static_cast<std::streamsize>(bytes)))
+        throw Error("{} is damaged.", path);
     });
     consume(std::move(field));
-  }
-  file_.close();
-  std::filesystem::remove(path_);
+  } while (file.peek() != EOF);
 }
 
 }  // namespace cropmap::io

@@ -13,6 +13,10 @@ namespace cropmap::io {
 
 using Dataset = GDALDatasetUniquePtr;
 
+/// For the unsigned pixels of a map's layers.
+template <typename Pixel>
+constexpr GDALDataType kGdalType = sizeof(Pixel) == 1 ? GDT_Byte : GDT_UInt16;
+
 /// Registers the drivers, caps the block cache and keeps GDAL's messages off the terminal. Later calls do nothing.
 void start_gdal();
 

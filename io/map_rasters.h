@@ -1,38 +1,19 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "core/class_block.h"
-#include "core/legend.h"
 #include "core/runs.h"
-#include "core/source.h"
+#include "io/layer_files.h"
 
 namespace cropmap::io {
-
-class CogWriter;
-
-/// The metadata item that holds `Options::run`.
-constexpr const char* kRunKey = "CROPMAP_RUN";
 
 /// Writes a map's class raster, its confidence raster or both.
 class MapRasterWriter {
  public:
-  struct Options {
-    std::optional<std::filesystem::path> classes;
-    std::optional<std::filesystem::path> confidence;
-    /// Tells the rasters of one scene and model from others.
-    std::string run;
-    std::vector<std::string> creation_overrides;
-  };
+  using Path = std::optional<std::filesystem::path>;
 
-  MapRasterWriter(const Options& options, const SourceInfo& scene, const Legend& legend);
-  MapRasterWriter(const MapRasterWriter&) = delete;
-  MapRasterWriter& operator=(const MapRasterWriter&) = delete;
-  ~MapRasterWriter();
+  MapRasterWriter(const Path& classes, const Path& confidence, const LayerHeader& header);
 
   /// The blocks cover the grid once, in any order.
   void write_confidence(const ClassBlock& block);
@@ -43,8 +24,8 @@ class MapRasterWriter {
  private:
   void flush_classes();
 
-  std::unique_ptr<CogWriter> classes_;
-  std::unique_ptr<CogWriter> confidence_;
+  std::optional<LayerWriter<std::uint8_t>> classes_;
+  std::optional<LayerWriter<std::uint8_t>> confidence_;
   Window held_;
   std::vector<std::uint8_t> pixels_;
 };

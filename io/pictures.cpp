@@ -25,11 +25,16 @@ std::string as_url(GDALDataset& picture, const char* format, const char* option)
     throw Error("Could not encode a picture: {}", gdal_message());
   vsi_l_offset size = 0;
   const std::unique_ptr<GByte, decltype(&VSIFree)> bytes(VSIGetMemFileBuffer(path.c_str(), &size, 1), VSIFree);
-  const std::unique_ptr<char, decltype(&VSIFree)> text(CPLBase64Encode(static_cast<int>(size), bytes.get()), VSIFree);
-  return std::format("data:image/{};base64,{}", lower_case(format), text.get());
+  return data_url(lower_case(format), {bytes.get(), size});
 }
 
 }  // namespace
+
+std::string data_url(const std::string& format, std::span<const std::uint8_t> bytes) {
+  const std::unique_ptr<char, decltype(&VSIFree)> text(CPLBase64Encode(static_cast<int>(bytes.size()), bytes.data()),
+                                                       VSIFree);
+  return std::format("data:image/{};base64,{}", format, text.get());
+}
 
 std::string jpeg_url(int width, int height, std::span<const std::uint8_t> pixels) {
   return as_url(*in_memory(width, height, 3, pixels), "JPEG", "QUALITY=85");

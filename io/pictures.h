@@ -8,6 +8,9 @@
 // Pictures as data URLs, to embed in a page.
 namespace cropmap::io {
 
+/// From a file's bytes.
+std::string data_url(const std::string& format, std::span<const std::uint8_t> bytes);
+
 /// From red, green and blue, pixel by pixel.
 std::string jpeg_url(int width, int height, std::span<const std::uint8_t> pixels);
 

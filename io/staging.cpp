@@ -16,14 +16,6 @@ namespace fs = std::filesystem;
 
 std::string system_message() { return std::generic_category().message(errno); }
 
-void flush_to_disk(const fs::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool flushed = descriptor >= 0 && ::fsync(descriptor) == 0;
-  const std::string reason = system_message();
-  if (descriptor >= 0) ::close(descriptor);
-  if (!flushed) throw Error("Could not write {}: {}", path.filename(), reason);
-}
-
 void refuse_if_input(const fs::path& target, const std::vector<fs::path>& inputs) {
   std::error_code ignored;
   for (const fs::path& input : inputs) {
@@ -72,9 +64,7 @@ void Staging::commit() const {
   throw_if_stop_requested();
   fs::create_directories(folder_);
   for (const std::string& name : names_) {
-    // GDAL, QGIS and SQLite would apply these companions of the old file to the new one.
-    for (const char* suffix : {".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-journal"})
-      fs::remove(folder_ / (name + suffix));
+    for (const char* suffix : kCompanions) fs::remove(folder_ / (name + suffix));
     for (const char* extension : {".prj", ".qpj", ".qix", ".sbn", ".sbx"}) {
       if (name.ends_with(".shp")) fs::remove((folder_ / name).replace_extension(extension));
     }
@@ -89,6 +79,29 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file << bytes;
   file.close();
   if (!file) throw Error("Could not write {}: {}", path.filename(), system_message());
+}
+
+void flush_to_disk(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool flushed = descriptor >= 0 && ::fsync(descriptor) == 0;
+  const std::string reason = system_message();
+  if (descriptor >= 0) ::close(descriptor);
+  if (!flushed) throw Error("Could not write {}: {}", path.filename(), reason);
+}
+
+void flush_folder(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.is_symlink()) flush_to_disk(entry);
+  }
+  flush_to_disk(folder);
+}
+
+void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+  const ScratchFolder scratch(path.parent_path());
+  const fs::path staged = scratch.path() / path.filename();
+  write(staged);
+  flush_to_disk(staged);
+  fs::rename(staged, path);
 }
 
 }  // namespace cropmap::io

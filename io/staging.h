@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +10,9 @@
 #include "io/scratch_folder.h"
 
 namespace cropmap::io {
+
+/// GDAL, QGIS and SQLite would apply these companions of an old file to the one that replaces it.
+constexpr std::array kCompanions{".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-journal"};
 
 /// Makes outputs appear whole or not at all. They are written to a scratch folder on the destination's file system,
 /// and renamed by `commit`.
@@ -37,5 +42,13 @@ class Staging {
 };
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// So that it survives a power cut. For a folder, that is its list of names.
+void flush_to_disk(const std::filesystem::path& path);
+/// The folder and the files in it.
+void flush_folder(const std::filesystem::path& folder);
+
+/// Puts what `write` leaves at the path it is given in place of `path`, whole or not at all, even while stopping.
+void replace_file(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
 
 }  // namespace cropmap::io

@@ -30,6 +30,12 @@ Format format_of(const fs::path& path) {
                    path);
 }
 
+/// The file is staged and flushed as a whole, so SQLite's own safety would only cost time.
+struct NoJournal {
+  CPLConfigOptionSetter in_memory{"OGR_SQLITE_JOURNAL", "MEMORY", true};
+  CPLConfigOptionSetter no_sync{"OGR_SQLITE_SYNCHRONOUS", "OFF", true};
+};
+
 /// A name for the format's own column that none of the table's has.
 std::string spare_name(std::vector<Column> columns, const char* wanted) {
   add_column(columns, {wanted});
@@ -103,6 +109,7 @@ std::vector<std::string> vector_files(const fs::path& path, const std::string& c
 struct VectorWriter::State {
   fs::path path;
   bool is_geopackage = false;
+  bool has_style = false;
   Dataset dataset = nullptr;
   OGRLayer* layer = nullptr;
   std::unique_ptr<OGRFeature> feature = nullptr;
@@ -118,9 +125,7 @@ VectorWriter::VectorWriter(const fs::path& path, const VectorLayer& layer) : sta
   // Its index has no place for a feature without a shape, which only zones can be.
   if (driver_name == "FlatGeobuf" && layer.shape == VectorLayer::Shape::multipolygon) options = {"SPATIAL_INDEX=NO"};
 
-  // The file is staged and flushed as a whole, so SQLite's own safety would only cost time.
-  const CPLConfigOptionSetter no_journal("OGR_SQLITE_JOURNAL", "MEMORY", true);
-  const CPLConfigOptionSetter no_sync("OGR_SQLITE_SYNCHRONOUS", "OFF", true);
+  const NoJournal no_journal;
   GDALDriver& format = driver(std::string(driver_name).c_str());
   state_->dataset.reset(state_->is_geopackage
                             ? format.Create(path.c_str(), 0, 0, 0, GDT_Unknown, creation_options({"VERSION=1.2"}))
@@ -132,6 +137,15 @@ VectorWriter::VectorWriter(const fs::path& path, const VectorLayer& layer) : sta
   state_->layer = &add_layer(*state_->dataset, stored, shape, options);
   state_->feature = std::make_unique<OGRFeature>(state_->layer->GetLayerDefn());
   if (state_->is_geopackage) check_written(state_->dataset->StartTransaction() == OGRERR_NONE, path);
+}
+
+VectorWriter::VectorWriter(const fs::path& path, const std::string& layer_name)
+    : state_(std::make_unique<State>(path, true, true)) {
+  const NoJournal no_journal;
+  state_->dataset = open_dataset(path, GDAL_OF_VECTOR | GDAL_OF_UPDATE);
+  state_->layer = state_->dataset->GetLayerByName(layer_name.c_str());
+  check_written(state_->layer != nullptr && state_->dataset->StartTransaction() == OGRERR_NONE, path);
+  state_->feature = std::make_unique<OGRFeature>(state_->layer->GetLayerDefn());
 }
 
 VectorWriter::~VectorWriter() = default;
@@ -187,6 +201,14 @@ void VectorWriter::write(const TableRow& row, std::span<const std::uint8_t> wkb)
   write_feature(row);
 }
 
+std::int64_t VectorWriter::last_number() const { return state_->feature->GetFID(); }
+
+void VectorWriter::erase(std::int64_t first_number, std::int64_t last_number) {
+  for (std::int64_t number = first_number; number <= last_number; ++number) {
+    if (state_->layer->DeleteFeature(number) != OGRERR_NONE) check_written(false, state_->path);
+  }
+}
+
 std::string VectorWriter::column_name(int index) const {
   return state_->layer->GetLayerDefn()->GetFieldDefn(index)->GetNameRef();
 }
@@ -196,7 +218,7 @@ void VectorWriter::finish(const std::string& style) {
     check_written(state_->dataset->CommitTransaction() == OGRERR_NONE, state_->path);
     // This builds the spatial index, which closing would do without reporting a failure.
     check_written(state_->layer->SyncToDisk() == OGRERR_NONE, state_->path);
-    add_style(*state_->dataset, *state_->layer, style);
+    if (!state_->has_style) add_style(*state_->dataset, *state_->layer, style);
   }
   state_->feature.reset();
   close_written(state_->dataset);

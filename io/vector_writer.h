@@ -29,6 +29,8 @@ struct VectorLayer {
 class VectorWriter {
  public:
   VectorWriter(const std::filesystem::path& path, const VectorLayer& layer);
+  /// Goes on with a GeoPackage that was finished earlier.
+  VectorWriter(const std::filesystem::path& path, const std::string& layer_name);
   VectorWriter(const VectorWriter&) = delete;
   VectorWriter& operator=(const VectorWriter&) = delete;
   ~VectorWriter();
@@ -38,6 +40,10 @@ class VectorWriter {
   void write(const TableRow& row, std::span<const Ring> rings, const Affine& transform);
   /// Well-known binary; empty for a feature without a shape.
   void write(const TableRow& row, std::span<const std::uint8_t> wkb);
+
+  /// A GeoPackage numbers its features in the order of writing, and uses no number twice.
+  std::int64_t last_number() const;
+  void erase(std::int64_t first_number, std::int64_t last_number);
 
   /// What the format has made of a column's name.
   std::string column_name(int index) const;

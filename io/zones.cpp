@@ -39,7 +39,8 @@ class ZoneReader {
       : path_(options.path),
         dataset_(open_dataset(path_, GDAL_OF_RASTER | GDAL_OF_VECTOR)),
         layer_(choose_layer(*dataset_, options.layer, "Name one with --zone-layer.")),
-        for_joining_(for_joining) {
+        for_joining_(for_joining),
+        all_whole_areas_(options.all_whole_areas) {
     const bool by_number =
         options.key_field.empty() || lower_case(options.key_field) == lower_case(layer_.GetFIDColumn());
     add_field(by_number ? kNumber : field_named(layer_, options.key_field, path_));
@@ -158,7 +159,8 @@ class ZoneReader {
       if (!outline.touched.empty() && !touched.empty()) zone.parts.push_back({touched, rings_of(*polygon)});
     }
     const bool all_placed = !zone.parts.empty() && outline.shape->getNumGeometries() == shape->getNumGeometries();
-    if (all_placed && whole.MinX >= 0 && whole.MinY >= 0 && whole.MaxX <= grid.width && whole.MaxY <= grid.height)
+    if (!all_whole_areas_ && all_placed && whole.MinX >= 0 && whole.MinY >= 0 && whole.MaxX <= grid.width &&
+        whole.MaxY <= grid.height)
       return;
     const double pixel_area = std::pow(grid.resolution().value_or(1), 2);
     if (!to_equal_area_ || (all_placed && !in_metres)) {
@@ -195,6 +197,7 @@ class ZoneReader {
   Dataset dataset_;
   OGRLayer& layer_;
   bool for_joining_;
+  bool all_whole_areas_;
   std::unique_ptr<OGRCoordinateTransformation> to_equal_area_;
   std::vector<int> fields_;
   Zones zones_;

@@ -36,6 +36,8 @@ struct ZoneOptions {
   /// Features with the same value in this field are one zone. If empty, each is one, known by its number.
   std::string key_field;
   std::string declared_field;
+  /// Gives every zone its `whole_area`, for a map of which only parts are measured.
+  bool all_whole_areas = false;
 };
 
 struct Zones {

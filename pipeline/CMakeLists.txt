@@ -4,10 +4,12 @@ add_library(cropmap_pipeline STATIC
   evaluate_job.cpp
   export_job.cpp
   info_job.cpp
+  map_files.cpp
   map_job.cpp
   map_products.cpp
   mapper.cpp
   model_loading.cpp
+  network_memory.cpp
   prepare_job.cpp
   reference.cpp
   sample_job.cpp
@@ -21,7 +23,26 @@ add_library(cropmap_pipeline STATIC
   analysis/point_checks.cpp
   analysis/polygons.cpp
   analysis/zone_table.cpp
+  batch/batch_job.cpp
+  batch/child_process.cpp
+  batch/discovery.cpp
+  batch/folder.cpp
+  batch/forecast.cpp
+  batch/input_cache.cpp
+  batch/inventory.cpp
+  batch/monitoring.cpp
+  batch/options.cpp
+  batch/records.cpp
+  batch/run_log.cpp
+  batch/scene_runner.cpp
+  batch/scene_table.cpp
+  batch/scene_worker.cpp
+  batch/selection.cpp
+  batch/slurm.cpp
   cli/arguments.cpp
+  cli/batch_command.cpp
+  cli/batch_printing.cpp
+  cli/batch_workers.cpp
   cli/console.cpp
   cli/evaluate_command.cpp
   cli/export_command.cpp
@@ -39,6 +60,16 @@ add_library(cropmap_pipeline STATIC
   cli/stats_command.cpp
   cli/train_command.cpp
   cli/vectorize_command.cpp
+  region/alignment.cpp
+  region/cells.cpp
+  region/edition.cpp
+  region/fields.cpp
+  region/lattice.cpp
+  region/rasters.cpp
+  region/region_job.cpp
+  region/region_report.cpp
+  region/zones.cpp
+  report/facts.cpp
   report/page.cpp
   report/page_template.cpp
   report/preview.cpp

@@ -11,39 +11,17 @@
 #include "pipeline/analysis/class_table.h"
 #include "pipeline/analysis/outputs.h"
 #include "pipeline/analysis/zone_table.h"
+#include "pipeline/map_files.h"
 #include "pipeline/map_products.h"
+#include "pipeline/report/facts.h"
 #include "pipeline/report/page.h"
 #include "pipeline/report/stac_item.h"
+#include "pipeline/warning_log.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kClasses = "classes.tif";
-constexpr const char* kClassStyle = "classes.qml";
-constexpr const char* kConfidence = "confidence.tif";
-constexpr const char* kFields = "fields.gpkg";
-constexpr const char* kAreas = "areas.csv";
-constexpr const char* kZoneTable = "zones.csv";
-constexpr const char* kZoneShapes = "zones.gpkg";
-constexpr const char* kPage = "report.html";
-constexpr const char* kItem = "item.json";
-
-std::vector<std::string> files_for(const std::vector<std::string>& only, bool with_zones) {
-  std::vector<std::string> all{kClasses,   kClassStyle, kConfidence, kFields, kAreas,
-                               kZoneTable, kZoneShapes, kPage,       kItem};
-  const auto product = [](const std::string& file) { return fs::path(file).stem().string(); };
-  for (const std::string& name : only) {
-    if (name == "zones" && !with_zones) throw InputError("--only zones needs --zones.");
-    if (std::ranges::count(all, name, product) == 0)
-      throw InputError("--only takes classes, confidence, fields, areas, zones, report and item, not '{}'.", name);
-  }
-  std::erase_if(all, [&](const std::string& file) {
-    return product(file) == "zones" ? !with_zones : !only.empty() && std::ranges::count(only, product(file)) == 0;
-  });
-  return all;
-}
 
 void warn_of_older_files(const fs::path& folder, const std::vector<std::string>& written, Progress& progress) {
   std::vector<std::string> older = files_for({}, true);
@@ -52,23 +30,6 @@ void warn_of_older_files(const fs::path& folder, const std::vector<std::string>&
   });
   if (!older.empty()) progress.warn(std::format("{} in {} come from an earlier run.", listed(older), folder));
 }
-
-class WarningLog final : public Progress {
- public:
-  explicit WarningLog(Progress& user) : user_(user) {}
-
-  void note(const std::string& message) override { user_.note(message); }
-  void advance(const std::string& task, double fraction) override { user_.advance(task, fraction); }
-  void warn(const std::string& message) override {
-    if (std::ranges::count(warnings, message) == 0) warnings.push_back(message);
-    user_.warn(message);
-  }
-
-  std::vector<std::string> warnings;
-
- private:
-  Progress& user_;
-};
 
 /// What decides the network's answer.
 Report origin_of(const MapOptions& options, const Mapper& mapper) {
@@ -86,15 +47,7 @@ Report origin_of(const MapOptions& options, const Mapper& mapper) {
   const inference::Contract& contract = mapper.contract();
   return {{"simulated", mapper.map_info().simulated},
           {"inputs", inputs},
-          {"model",
-           {{"path", options.model.file.path},
-            {"sha256", io::sha256_of_file(options.model.file.path)},
-            {"network", contract.network},
-            {"revision", contract.revision},
-            {"trained_on_simulated_scenes", contract.simulated},
-            {"validation_mean_iou",
-             contract.foreign || contract.validated_on_teacher ? Report() : Report(contract.validation_mean_iou)},
-            {"contract", inference::to_json(contract)}}},
+          {"model", model_facts(options.model.file.path, contract)},
           {"steps", mapper.map_info().steps},
           {"details", mapper.scene().preparation},
           {"settings",
@@ -105,25 +58,19 @@ Report origin_of(const MapOptions& options, const Mapper& mapper) {
             {"overlap", mapper.layout().overlap()}}}};
 }
 
-Report results_of(const MapProducts& products, const Table& table, const PixelAreas& areas) {
-  const postprocess::ClassCovers covers = products.census().classes();
-  Report rows = as_report(table);
-  for (Report& row : rows) {
-    const auto found = covers.find(row["class_value"]);
-    row["confidence"] = found == covers.end() ? Report() : Report(found->second.confidence_sum / found->second.pixels);
-  }
-  Report totals;
-  for (const auto& [name, cover] :
-       {std::pair("mapped", total_of(covers)), std::pair("unobserved", products.census().unobserved())}) {
-    totals[std::format("{}_ha", name)] = areas.known() ? Report(areas.for_people(cover.area)) : Report();
-    totals[std::format("{}_pixels", name)] = static_cast<std::int64_t>(cover.pixels);
-  }
-  totals["low_confidence_pixels"] = products.low_confidence_pixels();
-  return {{"areas", rows}, {"totals", totals}, {"map_id", products.census().fingerprint()}};
+/// Differs whenever the network would answer otherwise, given the same input files.
+std::string answer_tag(const Mapper& mapper, Report facts) {
+  facts.erase("inputs");
+  facts["model"].erase("path");
+  facts["settings"]["device"] = facts["settings"]["device"] == "cpu";
+  facts["details"].erase("quality");
+  const Grid& grid = mapper.map_info().grid;
+  return io::sha256_of_text(as_text({facts, grid.width, grid.height, grid.transform.terms}));
 }
 
-std::string as_text(const Report& report) {
-  return report.dump(2, ' ', false, Report::error_handler_t::replace) + '\n';
+std::unique_ptr<NetworkMemory> memory_for(const PartOfBatch& batch, const std::string& tag, Preview* preview) {
+  if (tag == batch.earlier_tag) return finished_answer(batch.earlier / kUnsieved, batch.earlier / kConfidence);
+  return checkpoint_in(batch.checkpoint, tag, batch.checkpoint_seconds, preview);
 }
 
 }  // namespace
@@ -137,7 +84,8 @@ Report map(const MapOptions& options, Progress& user) {
     began = clock.seconds();
   };
   const bool with_zones = !options.zones.path.empty();
-  const std::vector<std::string> files = files_for(options.only, with_zones);
+  std::vector<std::string> files = files_for(options.only, with_zones);
+  if (options.batch) files.emplace_back(kUnsieved);
   std::vector<fs::path> inputs = options.scene.named_files();
   std::ranges::copy(options.model.file.files(), std::back_inserter(inputs));
   inputs.emplace_back(options.zones.path);
@@ -158,16 +106,21 @@ Report map(const MapOptions& options, Progress& user) {
   const Cleanup cleanup(options.cleanup, scene.grid);
   Report facts = origin_of(options, mapper);
   const std::string run = io::sha256_of_text(as_text(facts));
-  MapProducts products(
-      {{if_wanted(kClasses, with_zones), if_wanted(kConfidence, with_zones), run, options.output.creation_options},
-       if_wanted(kFields),
-       if_wanted(kPage) ? mapper.statistics() : std::vector<BandStatistics>(),
-       mapper.scene().clip.has_value()},
-      scene, mapper.frame(cleanup.reach), legend, areas, cleanup);
+  MapProducts products({if_wanted(kClasses, with_zones),
+                        if_wanted(kConfidence, with_zones),
+                        if_wanted(kUnsieved),
+                        {scene.grid, legend, scene.simulated, run, options.output.creation_options},
+                        if_wanted(kFields),
+                        if_wanted(kPage) ? mapper.statistics() : std::vector<BandStatistics>(),
+                        mapper.scene().clip.has_value()},
+                       scene, mapper.frame(cleanup.reach), legend, areas, cleanup);
+  const std::string tag = answer_tag(mapper, facts);
+  const auto memory = options.batch ? memory_for(*options.batch, tag, products.preview()) : nullptr;
   end_stage("opening");
 
-  const std::size_t predicted = mapper.run([&](const ClassBlock& block) { products.add(block); }, progress,
-                                           {cleanup.reach, [&](const Block& block) { products.add_imagery(block); }});
+  const std::size_t predicted =
+      mapper.run([&](const ClassBlock& block) { products.add(block); }, progress,
+                 {cleanup.reach, [&](const Block& block) { products.add_imagery(block); }, false, memory.get()});
   end_stage("mapping");
   products.finish();
   const Table table = class_table(legend, products.census().classes(), areas);
@@ -188,7 +141,9 @@ Report map(const MapOptions& options, Progress& user) {
   }
 
   facts["settings"].update(cleanup.settings);
-  facts.update(results_of(products, table, areas));
+  facts.update(area_facts(legend, products.census().classes(), products.census().unobserved(),
+                          products.low_confidence_pixels(), areas));
+  facts["map_id"] = products.census().fingerprint();
   for (const char* name : {"simulated", "steps", "details", "areas", "totals", "map_id"}) report[name] = facts[name];
   facts.update({{"options", options.given}, {"seconds", seconds}, {"warnings", progress.warnings}});
   const Report item = stac_item(scene, legend, files, facts);
@@ -199,6 +154,8 @@ Report map(const MapOptions& options, Progress& user) {
   warn_of_older_files(options.output.path, files, progress);
   report.update(facts["settings"]);
   report.update(products.polygon_counts());
+  if (options.batch)
+    options.batch->tell({scene.grid, products.outline(), tag, std::min(memory->tiles(), mapper.layout().count())});
   report["seconds"] = clock.seconds();
   return report;
 }

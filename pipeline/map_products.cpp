@@ -13,13 +13,14 @@ MapProducts::MapProducts(const Wanted& wanted, const SourceInfo& map, const Wind
       clipped_(wanted.clipped),
       legend_(legend),
       areas_(areas),
-      rasters_(wanted.rasters, map, legend),
+      rasters_(wanted.classes, wanted.confidence, wanted.header),
+      unsieved_(wanted.unsieved, std::nullopt, wanted.header),
       sieve_(cleanup.least_area, frame == window_ ? areas : io::ground_areas(map.grid.part(frame)),
              [this](RunRow runs) { add_merged_row(std::move(runs)); }),
       rows_(frame, [this](auto classes, auto confidence) { add_raw_row(classes, confidence); }),
       raw_row_(frame.y),
       merged_row_(frame.y) {
-  if (wanted.fields) fields_.emplace(*wanted.fields, map.grid, areas, cleanup, FieldFile::Classes{legend, nullptr});
+  if (wanted.fields) fields_.emplace(*wanted.fields, map.grid, areas, cleanup, FieldLayer::Classes{legend, nullptr});
   if (!wanted.pictures.empty()) preview_.emplace(map, wanted.pictures);
 }
 
@@ -35,14 +36,13 @@ void MapProducts::add_imagery(const Block& block) {
 void MapProducts::add_raw_row(std::span<const std::uint8_t> classes, std::span<const std::uint8_t> confidence) {
   if (const int row = raw_row_++; row >= 0 && row < window_.height) {
     const auto own = confidence.subspan(-frame_.x, window_.width);
-    int doubtful = 0;
-    for (const std::uint8_t percent : own) doubtful += percent < kLowConfidence ? 1 : 0;
-    low_confidence_pixels_ += doubtful;
+    low_confidence_pixels_ += count_doubtful(own);
     if (preview_) preview_->add_confidence(row, own);
     if (clipped_) confidences_.emplace_back(own.begin(), own.end());
   }
   RunRow runs = find_runs(classes, 0, kNoClass);
   add_confidence(runs, confidence);
+  unsieved_.write_classes(runs);
   sieve_.add_row(std::move(runs));
 }
 
@@ -67,13 +67,14 @@ void MapProducts::add_merged_row(RunRow runs) {
   rasters_.write_classes(runs);
   if (preview_) preview_->add_classes(row, runs);
   census_.add(row, runs, areas_);
+  outline_.add(row, runs);
   if (fields_) fields_->add_row(std::move(runs));
 }
 
 void MapProducts::finish() {
   rows_.finish();
   sieve_.finish();
-  tbb::parallel_invoke([&] { rasters_.finish(); },
+  tbb::parallel_invoke([&] { rasters_.finish(); }, [&] { unsieved_.finish(); },
                        [&] {
                          if (fields_) polygon_counts_ = fields_->finish();
                        },

@@ -4,6 +4,7 @@
 #include "pipeline/analysis/polygons.h"
 #include "pipeline/report/preview.h"
 #include "postprocess/class_areas.h"
+#include "postprocess/mosaic/outline.h"
 #include "postprocess/sieve.h"
 #include "tiling/row_assembler.h"
 
@@ -14,7 +15,11 @@ namespace cropmap::pipeline {
 class MapProducts {
  public:
   struct Wanted {
-    io::MapRasterWriter::Options rasters;
+    io::MapRasterWriter::Path classes;
+    io::MapRasterWriter::Path confidence;
+    /// Only without a clip.
+    io::MapRasterWriter::Path unsieved;
+    io::LayerHeader header;
     std::optional<std::filesystem::path> fields;
     /// The imagery's statistics, if the report's pictures are wanted.
     std::vector<BandStatistics> pictures;
@@ -30,6 +35,8 @@ class MapProducts {
   void add(const ClassBlock& block);
   /// From any thread.
   void add_imagery(const Block& block);
+  /// Null if no pictures are wanted.
+  Preview* preview() { return preview_ ? &*preview_ : nullptr; }
   void finish();
 
   // These hold once it is finished.
@@ -37,6 +44,7 @@ class MapProducts {
   std::int64_t low_confidence_pixels() const { return low_confidence_pixels_; }
   const Report& polygon_counts() const { return polygon_counts_; }
   const Pictures& pictures() const { return pictures_; }
+  std::vector<Point> outline() const { return outline_.corners(); }
 
  private:
   void add_raw_row(std::span<const std::uint8_t> classes, std::span<const std::uint8_t> confidence);
@@ -49,6 +57,8 @@ class MapProducts {
   const Legend& legend_;
   const PixelAreas& areas_;
   io::MapRasterWriter rasters_;
+  io::MapRasterWriter unsieved_;
+  postprocess::ObservedOutline outline_;
   std::optional<FieldFile> fields_;
   std::optional<Preview> preview_;
   postprocess::Sieve sieve_;

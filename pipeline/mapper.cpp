@@ -60,13 +60,12 @@ std::vector<BandStatistics> Mapper::statistics() const {
   return contract().foreign ? preprocess::sample_statistics(*input_, 1U << 14U) : contract().statistics;
 }
 
-double Mapper::tile_seconds() const {
-  const auto predictor = make_predictor();
-  const std::vector batch(predictor->batch_size(), Block(layout_[0].input, input_->band_count()));
+double time_tile(const Predictor& predictor, const Window& tile, int bands) {
+  const std::vector batch(predictor.batch_size(), Block(tile, bands));
   // The first run pays for the runner's memory.
-  predictor->predict(batch);
+  predictor.predict(batch);
   const Stopwatch clock;
-  predictor->predict(batch);
+  predictor.predict(batch);
   return clock.seconds() / static_cast<double>(batch.size());
 }
 
@@ -111,12 +110,47 @@ std::size_t Mapper::run(const tiling::ConsumeClasses& consume, Progress& progres
     return block;
   });
   progress.note(std::format("Running in {} on {}.", to_string(precision_), device_.describe()));
-  if (device_.cuda_index && !model_.onnx && !over_symmetries_ && !extras.probabilities) {
+  return extras.memory != nullptr ? classify_the_rest(input, hand_on, is_wanted, *extras.memory)
+                                  : classify(input, hand_on, is_wanted, extras.probabilities);
+}
+
+std::size_t Mapper::classify(const SourcePtr& input, const tiling::ConsumeClasses& consume,
+                             const tiling::Wanted& wanted, bool probabilities) const {
+  if (device_.cuda_index && !model_.onnx && !over_symmetries_ && !probabilities) {
     const auto classifier = inference::torch_module().make_classifier(model_, device_, precision_, layout_);
-    return tiling::classify(*input, *classifier, layout_, hand_on, is_wanted);
+    return tiling::classify(*input, *classifier, layout_, consume, wanted);
   }
   return tiling::classify(*preprocess::normalised(input, contract().statistics), *make_predictor(), legend(), layout_,
-                          hand_on, is_wanted);
+                          consume, wanted);
+}
+
+std::size_t Mapper::classify_the_rest(const SourcePtr& input, const tiling::ConsumeClasses& consume,
+                                      const tiling::Wanted& wanted, NetworkMemory& memory) const {
+  const std::size_t known = memory.tiles();
+  const Window next = known < layout_.count() ? layout_[known].finished : Window{0, input->grid().height, 0, 0};
+  // The tiles that fade into unfinished ground go through the network again, so that the blend is the same.
+  const auto is_needed = [&](const Window& used) {
+    if (used.bottom() > next.bottom() || (used.bottom() > next.y && used.right() > next.x)) return wanted(used);
+    if (!memory.has_imagery()) input->read(used);
+    return false;
+  };
+  std::size_t index = 0;
+  const auto hand_on = [&](const ClassBlock& block) {
+    if (index++ < known) {
+      consume(memory.recall(block.window));
+    } else {
+      memory.keep(block);
+      consume(block);
+    }
+  };
+  try {
+    const std::size_t predicted = classify(input, hand_on, is_needed, false);
+    memory.pause(true);
+    return predicted;
+  } catch (const Error&) {
+    if (stop_requested()) memory.pause(false);
+    throw;
+  }
 }
 
 }  // namespace cropmap::pipeline

@@ -7,8 +7,9 @@
 #include "core/predictor.h"
 #include "inference/device.h"
 #include "pipeline/model_loading.h"
+#include "pipeline/network_memory.h"
 #include "pipeline/scene/scene.h"
-#include "tiling/tile_classifier.h"
+#include "tiling/sliding_window.h"
 #include "tiling/tile_layout.h"
 
 namespace cropmap::pipeline {
@@ -25,6 +26,9 @@ struct ModelOptions {
   std::optional<inference::Precision> precision;
 };
 
+/// How long one worker takes to put a tile through the network, by trying.
+double time_tile(const Predictor& predictor, const Window& tile, int bands);
+
 /// A scene and a model that have been checked against each other, ready to run.
 class Mapper {
  public:
@@ -39,8 +43,7 @@ class Mapper {
   inference::Precision precision() const { return precision_; }
   /// Of those bands, roughly.
   std::vector<BandStatistics> statistics() const;
-  /// How long one worker takes to put a tile through the network, by trying.
-  double tile_seconds() const;
+  double tile_seconds() const { return time_tile(*make_predictor(), layout_[0].input, input_->band_count()); }
 
   struct Extras {
     /// How many pixels around a clip are classified too.
@@ -49,6 +52,8 @@ class Mapper {
     std::function<void(const Block&)> see = nullptr;
     /// Without this the blocks may have none, which is faster on a GPU.
     bool probabilities = false;
+    /// Spares the network the tiles that it recalls, and is given the rest.
+    NetworkMemory* memory = nullptr;
   };
 
   /// What the blocks cover, on the map's grid: all of it, and as much of the margin as the scene has.
@@ -58,6 +63,10 @@ class Mapper {
 
  private:
   std::unique_ptr<Predictor> make_predictor() const;
+  std::size_t classify(const SourcePtr& input, const tiling::ConsumeClasses& consume, const tiling::Wanted& wanted,
+                       bool probabilities) const;
+  std::size_t classify_the_rest(const SourcePtr& input, const tiling::ConsumeClasses& consume,
+                                const tiling::Wanted& wanted, NetworkMemory& memory) const;
   ClassBlock clipped(const ClassBlock& block, const Window& part) const;
 
   inference::Model model_;

@@ -44,11 +44,10 @@ SourcePtr as_mosaic(const SourcePtr& reflectance) {
                                  }));
 }
 
-std::vector<std::string> delivery_names() {
+std::vector<std::string> delivery_names(const SimulatedGaofen& delivery) {
   std::vector<std::string> names;
   for (const char* camera : {"-MSS1", "-PAN1"}) {
-    for (const char* suffix : {".tiff", ".xml", ".rpb"})
-      names.push_back(std::string(SimulatedGaofen::kProduct) + camera + suffix);
+    for (const char* suffix : {".tiff", ".xml", ".rpb"}) names.push_back(delivery.product + camera + suffix);
   }
   return names;
 }
@@ -56,7 +55,7 @@ std::vector<std::string> delivery_names() {
 std::vector<std::filesystem::path> write_delivery(const SimulatedGaofen& product, const io::Staging& staging,
                                                   Progress& progress) {
   std::vector<std::filesystem::path> paths;
-  for (const std::string& name : delivery_names()) paths.push_back(staging.path(name));
+  for (const std::string& name : delivery_names(product)) paths.push_back(staging.path(name));
   for (auto path = paths.begin(); const SourcePtr& image : {product.colours, product.pan}) {
     io::write_image(*image, *path++, {},
                     {"TILED=NO", "BLOCKYSIZE=1", "COMPRESS=NONE", "INTERLEAVE=PIXEL", "BIGTIFF=IF_NEEDED"}, progress);
@@ -81,9 +80,9 @@ Report simulate(const SimulateOptions& options, Progress& progress) {
 
   std::vector<std::string> files;
   std::vector<Image> images;
-  const std::string archive = std::string(SimulatedGaofen::kProduct) + ".tar.gz";
+  const std::string archive = product ? product->product + ".tar.gz" : "";
   if (product) {
-    files = options.unpacked ? delivery_names() : std::vector{archive};
+    files = options.unpacked ? delivery_names(*product) : std::vector{archive};
     images = {{"dem.tif", product->dem, {.type = Encoding::Type::float32}}};
     if (options.with_truth) images.push_back({"clouds.tif", product->cloud_marks, kBytes});
   } else if (options.sensor == Sensor::uav) {

@@ -11,5 +11,11 @@ add_library(cropmap_postprocess STATIC
   stitcher.cpp
   strip_tracer.cpp
   zonal.cpp
+  mosaic/border_joiner.cpp
+  mosaic/cell_tracer.cpp
+  mosaic/offsets.cpp
+  mosaic/outline.cpp
+  mosaic/overlay.cpp
+  mosaic/placed_map.cpp
 )
-target_link_libraries(cropmap_postprocess PUBLIC cropmap_io cropmap_tiling Boost::headers)
+target_link_libraries(cropmap_postprocess PUBLIC cropmap_io cropmap_tiling Boost::headers PRIVATE cropmap_preprocess opencv_imgproc)

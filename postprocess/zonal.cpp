@@ -10,11 +10,6 @@ namespace {
 /// Less than this of a pixel is rounding error.
 constexpr double kLeastCover = 1e-9;
 
-void add_to(ZoneCovers& covers, int value, const Cover& more) {
-  const auto found = std::ranges::find(covers, value, &ZoneCovers::value_type::first);
-  (found == covers.end() ? covers.emplace_back(value, Cover{}) : *found).second += more;
-}
-
 /// The share of each pixel of a window that a polygon covers, as steps from the pixel on its left.
 class Coverage {
  public:
@@ -100,6 +95,11 @@ struct PartOfZone {
 };
 
 }  // namespace
+
+void add_to(ZoneCovers& covers, int value, const Cover& more) {
+  const auto found = std::ranges::find(covers, value, &ZoneCovers::value_type::first);
+  (found == covers.end() ? covers.emplace_back(value, Cover{}) : *found).second += more;
+}
 
 std::vector<ZoneCovers> measure_zones(const io::ClassRaster& map, std::span<const io::Zone> zones,
                                       const PixelAreas& areas, Progress& progress) {

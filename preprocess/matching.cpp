@@ -38,12 +38,10 @@ class DetailFilter {
   cv::Mat1f coverage_;
 };
 
-/// By normalised cross-correlation, of either sign: a field that is bright in one band may be dark in another.
-std::optional<Point> search(const Block& patch, const Block& surroundings, int radius) {
-  cv::Mat1f scores;
-  cv::matchTemplate(DetailFilter(mask_of(surroundings))(brightness_of(surroundings)),
-                    DetailFilter(mask_of(patch))(brightness_of(patch)), scores, cv::TM_CCORR_NORMED);
-  scores = cv::abs(scores);
+cv::Mat1f detail_of(const Block& block) { return DetailFilter(mask_of(block))(brightness_of(block)); }
+
+/// How far the peak lies from the middle, to a fraction of a pixel. No value if it is at the edge.
+std::optional<Point> peak_of(const cv::Mat1f& scores) {
   cv::Point peak;
   cv::minMaxLoc(scores, nullptr, nullptr, nullptr, &peak);
   if (!cv::Rect(1, 1, scores.cols - 2, scores.rows - 2).contains(peak)) return std::nullopt;
@@ -52,7 +50,15 @@ std::optional<Point> search(const Block& patch, const Block& surroundings, int r
     const double after = scores(peak + step);
     return (after - before) / std::max(2 * ((2.0 * scores(peak)) - before - after), 1e-9);
   };
+  const int radius = scores.cols / 2;
   return Point{peak.x - radius + vertex({1, 0}), peak.y - radius + vertex({0, 1})};
+}
+
+/// By normalised cross-correlation, of either sign: a field that is bright in one band may be dark in another.
+std::optional<Point> search(const Block& patch, const Block& surroundings) {
+  cv::Mat1f scores;
+  cv::matchTemplate(detail_of(surroundings), detail_of(patch), scores, cv::TM_CCORR_NORMED);
+  return peak_of(cv::abs(scores));
 }
 
 /// One step of Gauss-Newton on "the other image, moved, is some mixture of the patch's bands".
@@ -107,7 +113,7 @@ std::optional<Point> match(const Site& site, const SourcePtr& other, int radius)
   info.grid = {other->grid().width, other->grid().height, {}, {}, {}};
   const SourcePtr near = held(info, other->read(window));
 
-  std::optional<Point> shift = search(site.patch, seen_through(near, site.to_other, searched, Kernel::sensor), radius);
+  std::optional<Point> shift = search(site.patch, seen_through(near, site.to_other, searched, Kernel::sensor));
   for (int iteration = 0; shift && iteration < 5; ++iteration) {
     const std::optional<Point> step = refinement(site, near, *shift);
     if (!step) return std::nullopt;
@@ -115,6 +121,37 @@ std::optional<Point> match(const Site& site, const SourcePtr& other, int radius)
     if (length(*step) < 0.04) return shift;
   }
   return std::nullopt;
+}
+
+std::optional<Point> common_shift(const std::vector<PatchPair>& pairs, int radius) {
+  constexpr double kLeastCorrelation = 0.25;
+  const int side = (2 * radius) + 1;
+  // Of shifts that fit a repeating pattern equally well, the smallest wins.
+  cv::Mat1f preference(side, side);
+  for (int row = 0; row < side; ++row) {
+    for (int column = 0; column < side; ++column)
+      preference(row, column) =
+          static_cast<float>(1 - (0.1 * length({column - radius + 0.0, row - radius + 0.0}) / radius));
+  }
+  std::array halves{cv::Mat1f(side, side, 0.0F), cv::Mat1f(side, side, 0.0F)};
+  double patch_energy = 0;
+  double other_energy = 0;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const cv::Mat1f patch = detail_of(pairs[i].patch);
+    const cv::Mat1f surroundings = detail_of(pairs[i].surroundings);
+    cv::Mat1f scores;
+    cv::matchTemplate(surroundings, patch, scores, cv::TM_CCORR);
+    halves.at(i % 2) += scores.mul(preference);
+    patch_energy += patch.dot(patch);
+    other_energy += cv::norm(surroundings({radius, radius, patch.cols, patch.rows}), cv::NORM_L2SQR);
+  }
+  const std::optional<Point> first = peak_of(halves[0]);
+  const std::optional<Point> second = peak_of(halves[1]);
+  const cv::Mat1f all(halves[0] + halves[1]);
+  if (!first || !second || length(*first - *second) > 2 ||
+      *std::max_element(all.begin(), all.end()) <= kLeastCorrelation * std::sqrt(patch_energy * other_energy))
+    return std::nullopt;
+  return peak_of(all);
 }
 
 }  // namespace cropmap::preprocess

@@ -19,4 +19,13 @@ struct Site {
 /// of a pixel. The two may have different bands. No value where there is too little texture or likeness to tell.
 std::optional<Point> match(const Site& site, const SourcePtr& other, int radius);
 
+struct PatchPair {
+  Block patch;
+  /// The other image, on the patch's window grown by the radius.
+  Block surroundings;
+};
+
+/// The one shift that suits all the pairs best, for images that are alike. No value unless two halves of them agree.
+std::optional<Point> common_shift(const std::vector<PatchPair>& pairs, int radius);
+
 }  // namespace cropmap::preprocess

@@ -20,10 +20,12 @@ double default_min_area(double resolution) {
   return (std::clamp(std::round(100 / pixel), 4.0, 32.0) - 0.5) * pixel;
 }
 
-io::VectorLayer layer_for(const Grid& grid) {
+constexpr const char* kLayerName = "fields";
+
+io::VectorLayer layer_for(const std::string& crs) {
   using enum Column::Type;
-  return {"fields",
-          grid.crs,
+  return {kLayerName,
+          crs,
           io::VectorLayer::Shape::polygon,
           {{"class_value", integer},
            {"class_name", text},
@@ -46,36 +48,44 @@ Cleanup::Cleanup(const CleanupOptions& options, const Grid& grid) : vertex_limit
   settings = {{"min_area_m2", min_area}, {"simplify_m", simplification.tolerance}};
 }
 
-FieldFile::FieldFile(const std::filesystem::path& path, const Grid& grid, const PixelAreas& areas,
-                     const Cleanup& cleanup, Classes classes)
-    : transform_(grid.transform),
-      in_hectares_(areas.known()),
+FieldLayer::FieldLayer(const std::filesystem::path& path, const std::string& crs, Classes classes)
+    : in_hectares_(!crs.empty()),
       classes_(std::move(classes)),
-      writer_(path, layer_for(grid)),
-      tracer_({cleanup.simplification, cleanup.vertex_limit, path.string() + ".parts"}, areas,
-              [this](const Field& field) { write(field); }) {
+      writer_(std::filesystem::exists(path) ? std::make_unique<io::VectorWriter>(path, kLayerName)
+                                            : std::make_unique<io::VectorWriter>(path, layer_for(crs))) {
   for (const MapClass& entry : classes_.legend) styled_[entry.value] = entry;
 }
 
-void FieldFile::write(const Field& field) {
+void FieldLayer::write(const Field& field, const Affine& transform) {
   const int value = field.class_value;
   if (styled_.size() < kMostStyled && !styled_.contains(value)) styled_[value] = classes_.describe(value);
   const auto styled = styled_.find(value);
-  writer_.write({value, styled != styled_.end() ? styled->second.name : classes_.describe(value).name,
-                 in_hectares_ ? TableCell(field.area / kSquareMetresPerHectare) : TableCell(),
-                 classes_.have_confidence ? TableCell(std::round(field.mean_confidence * 10) / 10) : TableCell(),
-                 field.pixels, field.id},
-                field.rings, transform_);
+  writer_->write({value, styled != styled_.end() ? styled->second.name : classes_.describe(value).name,
+                  in_hectares_ ? TableCell(field.area / kSquareMetresPerHectare) : TableCell(),
+                  classes_.have_confidence ? TableCell(std::round(field.mean_confidence * 10) / 10) : TableCell(),
+                  field.pixels, field.id},
+                 field.rings, transform);
   ++polygons_;
   for (const Ring& ring : field.rings) vertices_ += std::ssize(ring) + 1;
 }
 
-Report FieldFile::finish() {
-  tracer_.finish();
+Report FieldLayer::finish() {
   Legend legend;
   for (const auto& [value, entry] : styled_) legend.push_back(entry);
-  writer_.finish(io::polygon_style(legend, writer_.column_name(0), legend.size() < kMostStyled ? "" : "other values"));
+  writer_->finish(
+      io::polygon_style(legend, writer_->column_name(0), legend.size() < kMostStyled ? "" : "other values"));
   return {{"polygons", polygons_}, {"vertices", vertices_}};
+}
+
+FieldFile::FieldFile(const std::filesystem::path& path, const Grid& grid, const PixelAreas& areas,
+                     const Cleanup& cleanup, FieldLayer::Classes classes)
+    : layer_(path, grid.crs, std::move(classes)),
+      tracer_({cleanup.simplification, cleanup.vertex_limit, path.string() + ".parts"}, areas,
+              [this, transform = grid.transform](const Field& field) { layer_.write(field, transform); }) {}
+
+Report FieldFile::finish() {
+  tracer_.finish();
+  return layer_.finish();
 }
 
 }  // namespace cropmap::pipeline

@@ -31,7 +31,8 @@ struct Cleanup {
   Report settings;
 };
 
-class FieldFile {
+/// The layer of fields, with its attributes and its style.
+class FieldLayer {
  public:
   struct Classes {
     /// Listed in the style even if they do not occur.
@@ -41,25 +42,36 @@ class FieldFile {
     bool have_confidence = true;
   };
 
-  /// The folder of `path` also serves as scratch space.
-  FieldFile(const std::filesystem::path& path, const Grid& grid, const PixelAreas& areas, const Cleanup& cleanup,
-            Classes classes);
+  /// A GeoPackage that is already at `path` is carried on.
+  FieldLayer(const std::filesystem::path& path, const std::string& crs, Classes classes);
 
-  /// Takes the next row, from the top down.
-  void add_row(RunRow runs) { tracer_.add_row(std::move(runs)); }
+  /// `transform` puts its corners on the map.
+  void write(const Field& field, const Affine& transform);
+  io::VectorWriter& writer() { return *writer_; }
   /// Returns how many polygons and vertices were written.
   Report finish();
 
  private:
-  void write(const Field& field);
-
-  Affine transform_;
   bool in_hectares_;
   Classes classes_;
   std::map<int, MapClass> styled_;
-  io::VectorWriter writer_;
+  std::unique_ptr<io::VectorWriter> writer_;
   std::int64_t polygons_ = 0;
   std::int64_t vertices_ = 0;
+};
+
+class FieldFile {
+ public:
+  /// The folder of `path` also serves as scratch space.
+  FieldFile(const std::filesystem::path& path, const Grid& grid, const PixelAreas& areas, const Cleanup& cleanup,
+            FieldLayer::Classes classes);
+
+  /// Takes the next row, from the top down.
+  void add_row(RunRow runs) { tracer_.add_row(std::move(runs)); }
+  Report finish();
+
+ private:
+  FieldLayer layer_;
   postprocess::FieldTracer tracer_;
 };
 

@@ -74,6 +74,17 @@ ZoneTable::ZoneTable(io::Zones zones, Declarations declared, const io::ClassRast
   legend_ = legend_with(map, {values.begin(), values.end()});
 }
 
+ZoneTable::ZoneTable(io::Zones zones, Declarations declared, std::vector<postprocess::ZoneCovers> covers, Legend legend,
+                     PixelAreas areas)
+    : zones_(std::move(zones)),
+      declared_(std::move(declared)),
+      areas_(std::move(areas)),
+      has_confidence_(true),
+      covers_(std::move(covers)),
+      legend_(std::move(legend)) {
+  std::ranges::sort(legend_, {}, &MapClass::value);
+}
+
 void ZoneTable::estimate(const PointChecks& sample, Progress& progress) {
   std::size_t without = 0;
   for (std::size_t zone = 0; zone < zones_.list.size(); ++zone) {

@@ -18,6 +18,10 @@ class ZoneTable {
   ZoneTable(io::Zones zones, Declarations declared, const io::ClassRaster& map, PixelAreas areas,
             const PointChecks* sample, Progress& progress);
 
+  /// For a map with confidence that was measured piece by piece.
+  ZoneTable(io::Zones zones, Declarations declared, std::vector<postprocess::ZoneCovers> covers, Legend legend,
+            PixelAreas areas);
+
   /// Without the zones' further fields.
   Table table() const { return table_with(declared_.empty() ? 1 : 2); }
   /// As a CSV, or joined to the geometries, by its extension.

@@ -12,11 +12,13 @@ namespace cropmap::pipeline::cli {
 
 struct Command {
   std::string name;
+  /// Empty for one that the overview leaves out.
   std::string summary;
-  /// What the help calls the one positional argument; empty if there is none.
+  /// What the help calls the positional argument; empty if there is none. With "..." there may be any number.
   std::string operand;
   std::string example;
   std::vector<Options> options;
+  /// Its report may have an "exit_code".
   Report (*run)(const Arguments&, Progress&);
   /// For people, when --json is not given.
   void (*print)(const Report&, std::ostream&);
@@ -26,6 +28,9 @@ Command info_command();
 Command prepare_command();
 Command train_command();
 Command map_command();
+Command batch_command();
+Command batch_scene_command();
+Command batch_survey_command();
 Command evaluate_command();
 Command vectorize_command();
 Command stats_command();

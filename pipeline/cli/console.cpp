@@ -4,6 +4,8 @@
 #include <cmath>
 #include <format>
 
+#include "io/locations.h"
+
 namespace cropmap::pipeline::cli {
 
 std::string duration_text(double seconds) {
@@ -22,10 +24,11 @@ void Console::clear_bar() {
 void Console::note(const std::string& message) {
   if (quiet_) return;
   clear_bar();
-  out_ << message << '\n';
+  out_ << io::without_secrets(message) << '\n';
 }
 
-void Console::warn(const std::string& message) {
+void Console::warn(const std::string& text) {
+  const std::string message = io::without_secrets(text);
   if (std::ranges::count(warnings_, message) > 0) return;
   warnings_.push_back(message);
   clear_bar();

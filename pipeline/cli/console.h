@@ -17,7 +17,7 @@ class Console final : public Progress {
   ~Console() override { clear_bar(); }
 
   void note(const std::string& message) override;
-  void warn(const std::string& message) override;
+  void warn(const std::string& text) override;
   void advance(const std::string& task, double fraction) override;
 
   const std::vector<std::string>& warnings() const { return warnings_; }

@@ -9,14 +9,7 @@
 namespace cropmap::pipeline::cli {
 namespace {
 
-Report run(const Arguments& arguments, Progress& progress) {
-  Report given = Report::object();
-  for (const auto& [name, values] : arguments.options())
-    given[name] = values.size() == 1 ? Report(values[0]) : Report(values);
-  return map({read_scene(arguments), read_model(arguments), read_cleanup(arguments), read_zones(arguments),
-              read_output(arguments), split_list(lower_case(arguments.text("only")), ','), given},
-             progress);
-}
+Report run(const Arguments& arguments, Progress& progress) { return map(read_map(arguments), progress); }
 
 void print(const Report& report, std::ostream& out) {
   out << std::format("Mapped {} x {} pixels{} in {}.\n", report["width"].get<int>(), report["height"].get<int>(),
@@ -29,9 +22,7 @@ void print(const Report& report, std::ostream& out) {
 }  // namespace
 
 Command map_command() {
-  const Options own{"Output",
-                    {{"output,o", "DIR", "the folder to write to"},
-                     {"only", "NAMES", "any of classes,confidence,fields,areas,report,item (default: all)"}}};
+  const Options own{"Output", {{"output,o", "DIR", "the folder to write to"}, only_option()}};
   return {
       "map",
       "Make a crop map of a scene: rasters, polygons, hectares and a report.",

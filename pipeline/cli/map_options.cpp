@@ -1,6 +1,8 @@
 #include "pipeline/cli/map_options.h"
 
 #include "core/error.h"
+#include "core/text.h"
+#include "pipeline/cli/shared_options.h"
 
 namespace cropmap::pipeline::cli {
 
@@ -43,6 +45,28 @@ io::ZoneOptions read_zones(const Arguments& arguments) {
   refuse_without(arguments, "zones", {"zone-field", "zone-layer", "declared"});
   return {arguments.text("zones"), arguments.text("zone-layer"), arguments.text("zone-field"),
           arguments.text("declared")};
+}
+
+Option only_option() { return {"only", "NAMES", "any of classes,confidence,fields,areas,report,item (default: all)"}; }
+
+std::vector<std::string> read_only(const Arguments& arguments) {
+  return split_list(lower_case(arguments.text("only")), ',');
+}
+
+Option checkpoint_option() { return {"checkpoint", "SECONDS", "how often a scene saves its progress (default: 20)"}; }
+
+double read_checkpoint_seconds(const Arguments& arguments) { return arguments.positive("checkpoint").value_or(20); }
+
+Report options_as_given(const Arguments& arguments) {
+  Report given = Report::object();
+  for (const auto& [name, values] : arguments.options())
+    given[name] = values.size() == 1 ? Report(values[0]) : Report(values);
+  return given;
+}
+
+MapOptions read_map(const Arguments& arguments) {
+  return {read_scene(arguments),  read_model(arguments), read_cleanup(arguments),    read_zones(arguments),
+          read_output(arguments), read_only(arguments),  options_as_given(arguments)};
 }
 
 }  // namespace cropmap::pipeline::cli

@@ -5,9 +5,11 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include "core/error.h"
+#include "io/locations.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/shared_options.h"
+#include "pipeline/report/facts.h"
 
 namespace cropmap::pipeline::cli {
 namespace {
@@ -16,12 +18,14 @@ enum ExitCode : std::uint8_t { kDone, kFailed, kBadInput };
 
 void print_overview(const std::vector<Command>& commands, std::ostream& out) {
   out << "cropmap turns satellite and drone imagery into crop maps.\n\nUsage: cropmap COMMAND [OPTIONS]\n\n";
-  for (const Command& command : commands) out << std::format("  {:<11}{}\n", command.name, command.summary);
+  for (const Command& command : commands) {
+    if (!command.summary.empty()) out << std::format("  {:<11}{}\n", command.name, command.summary);
+  }
   out << "\ncropmap COMMAND --help gives a command's options and an example.\n";
 }
 
-void run_command(Command command, const std::vector<std::string>& words, std::ostream& out, std::ostream& errors,
-                 bool errors_on_terminal) {
+int run_command(Command command, const std::vector<std::string>& words, std::ostream& out, std::ostream& errors,
+                bool errors_on_terminal) {
   command.options.push_back(general_options());
   const Arguments arguments(words, command.options);
   const std::string usage =
@@ -29,9 +33,9 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
   if (arguments.has("help")) {
     out << std::format("{}\n\nUsage:   {}\nExample: {}\n", command.summary, usage, command.example);
     print_options(command.options, out);
-    return;
+    return kDone;
   }
-  if (arguments.operands().size() != (command.operand.empty() ? 0 : 1)) {
+  if (!command.operand.ends_with("...") && arguments.operands().size() != (command.operand.empty() ? 0 : 1)) {
     throw InputError("The usage is {}, and {} arguments stand without an option. See --help.", usage,
                      arguments.operands().size());
   }
@@ -45,9 +49,10 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
     report = tbb::task_arena(threads).execute([&] { return command.run(arguments, console); });
     report["warnings"] = console.warnings();
   }
+  const int exit_code = report.value("exit_code", int{kDone});
   if (arguments.has("json")) {
-    out << report.dump(2, ' ', false, Report::error_handler_t::replace) << '\n';
-  } else if (!arguments.has("quiet") || !report.contains("output")) {
+    out << as_text(report);
+  } else if (!arguments.has("quiet") || !report.contains("output") || exit_code != kDone || arguments.has("dry-run")) {
     command.print(report, out);
   }
   if (const Report::json_pointer quality("/details/quality"); !arguments.has("json") && report.contains(quality)) {
@@ -56,6 +61,7 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
                        scores["ergas"].get<double>(), scores["sam_degrees"].get<double>(), scores["q2n"].get<double>(),
                        scores["hqnr"].get<double>());
   }
+  return exit_code;
 }
 
 }  // namespace
@@ -63,16 +69,18 @@ void run_command(Command command, const std::vector<std::string>& words, std::os
 int run_program(const std::vector<std::string>& words, std::ostream& out, std::ostream& errors,
                 bool errors_on_terminal) {
   try {
-    const std::vector commands{info_command(),     prepare_command(),   train_command(), map_command(),
-                               evaluate_command(), vectorize_command(), stats_command(), sample_command(),
-                               export_command(),   simulate_command()};
+    const std::vector commands{info_command(),      prepare_command(),     train_command(),        map_command(),
+                               batch_command(),     batch_scene_command(), batch_survey_command(), evaluate_command(),
+                               vectorize_command(), stats_command(),       sample_command(),       export_command(),
+                               simulate_command()};
     if (words.empty()) {
       print_overview(commands, errors);
       return kBadInput;
     }
     const auto command = std::ranges::find(commands, words.front(), &Command::name);
+    int exit_code = kDone;
     if (command != commands.end()) {
-      run_command(*command, {words.begin() + 1, words.end()}, out, errors, errors_on_terminal);
+      exit_code = run_command(*command, {words.begin() + 1, words.end()}, out, errors, errors_on_terminal);
     } else if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
       print_overview(commands, out);
     } else if (words.front() == "--version") {
@@ -81,9 +89,9 @@ int run_program(const std::vector<std::string>& words, std::ostream& out, std::o
       throw InputError("There is no command '{}'. See cropmap --help.", words.front());
     }
     if (!out.flush()) throw Error("Could not write to standard output.");
-    return kDone;
+    return exit_code;
   } catch (const std::exception& failure) {
-    errors << "Error: " << failure.what() << '\n';
+    errors << "Error: " << io::without_secrets(failure.what()) << '\n';
     return dynamic_cast<const InputError*>(&failure) != nullptr ? kBadInput : kFailed;
   }
 }

@@ -100,10 +100,10 @@ std::vector<Options> with_scene_options(std::vector<Options> own) {
   return own;
 }
 
-SceneOptions read_scene(const Arguments& arguments) {
+SceneOptions read_scene(const Arguments& arguments, const std::string& path) {
   const std::string date = arguments.text("date");
   if (!date.empty() && !day_of_year(date)) throw InputError("--date takes YYYY-MM-DD, not '{}'.", date);
-  return {.path = arguments.operands().front(),
+  return {.path = path,
           .later_dates = arguments.all("stack"),
           .raster = {split_list(arguments.text("bands"), ','), arguments.positive("scale"), date},
           .camera = arguments.text("camera"),

@@ -16,7 +16,10 @@ OutputOptions read_output(const Arguments& arguments);
 
 /// `own` followed by the groups of options that describe a scene.
 std::vector<Options> with_scene_options(std::vector<Options> own);
-SceneOptions read_scene(const Arguments& arguments);
+SceneOptions read_scene(const Arguments& arguments, const std::string& path);
+inline SceneOptions read_scene(const Arguments& arguments) {
+  return read_scene(arguments, arguments.operands().front());
+}
 
 Options model_options();
 Options onnx_options();

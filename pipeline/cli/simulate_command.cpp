@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "pipeline/cli/command.h"
@@ -7,6 +9,15 @@
 namespace cropmap::pipeline::cli {
 namespace {
 
+std::optional<Point> read_pair(const Arguments& arguments, const char* name, Point middle, double reach,
+                               const char* wanted) {
+  if (!arguments.has(name)) return std::nullopt;
+  const auto numbers = parse_numbers(arguments.text(name));
+  if (!numbers || numbers->size() != 2 || length(Point{(*numbers)[0], (*numbers)[1]} - middle) > reach)
+    throw InputError("--{} takes {}, not '{}'.", name, wanted, arguments.text(name));
+  return Point{(*numbers)[0], (*numbers)[1]};
+}
+
 GaofenSettings read_gaofen(const Arguments& arguments) {
   GaofenSettings settings;
   settings.view_zenith = arguments.number("view", 0, 35).value_or(settings.view_zenith);
@@ -14,14 +25,14 @@ GaofenSettings read_gaofen(const Arguments& arguments) {
   settings.aerosol_depth = arguments.number("aot", 0, 1.6).value_or(settings.aerosol_depth);
   settings.cloud_percent = arguments.number("cloud", 0, 100).value_or(settings.cloud_percent);
   settings.shift_swing = arguments.number("shift-swing", 0, 5).value_or(0);
-  if (arguments.has("shift")) {
-    const auto shift = parse_numbers(arguments.text("shift"));
-    if (!shift || shift->size() != 2 || length({(*shift)[0], (*shift)[1]}) > 20) {
-      throw InputError("--shift takes columns and rows up to 20 in all, such as 1.5,-2, not '{}'.",
-                       arguments.text("shift"));
-    }
-    settings.shift = {(*shift)[0], (*shift)[1]};
-  }
+  settings.shift = read_pair(arguments, "shift", {}, 20, "columns and rows up to 20 in all, such as 1.5,-2")
+                       .value_or(settings.shift);
+  settings.bias =
+      read_pair(arguments, "bias", {}, 200, "metres east and north up to 200 in all, such as 20,-15").value_or(Point{});
+  settings.place =
+      read_pair(arguments, "place", {116.8, 37.5}, 6, "a longitude and a latitude within 6 degrees of 116.8,37.5");
+  if (arguments.has("date") && !(std::istringstream(arguments.text("date")) >> std::chrono::parse("%F", settings.date)))
+    throw InputError("--date takes YYYY-MM-DD, not '{}'.", arguments.text("date"));
   return settings;
 }
 
@@ -65,14 +76,18 @@ Command simulate_command() {
        {"seed", "N", "which landscape to make (default: 0)"},
        {"bare", "", "without vegetation or water"},
        {"no-truth", "", "leave out the true image, labels and clouds"}}};
-  const Options gaofen{"GF-2",
-                       {{"view", "DEGREES", "how far off nadir (default: 15)"},
-                        {"relief", "METRES", "how high the hills are (default: 60)"},
-                        {"aot", "DEPTH", "the haze, as aerosol optical depth (default: 0.3)"},
-                        {"cloud", "PERCENT", "the cloud cover (default: 8)"},
-                        {"shift", "X,Y", "the error of the MSS image's RPC, in its pixels (default: 0.6,-0.4)"},
-                        {"shift-swing", "PIXELS", "how far that error varies across the scene (default: 0)"},
-                        {"unpacked", "", "write the delivery's files, not their archive"}}};
+  const Options gaofen{
+      "GF-2",
+      {{"view", "DEGREES", "how far off nadir (default: 15)"},
+       {"relief", "METRES", "how high the hills are (default: 60)"},
+       {"aot", "DEPTH", "the haze, as aerosol optical depth (default: 0.3)"},
+       {"cloud", "PERCENT", "the cloud cover (default: 8)"},
+       {"shift", "X,Y", "the error of the MSS image's RPC, in its pixels (default: 0.6,-0.4)"},
+       {"shift-swing", "PIXELS", "how far that error varies across the scene (default: 0)"},
+       {"place", "LON,LAT", "the centre; placed scenes of one seed share a landscape (default: 116.8,37.5)"},
+       {"date", "YYYY-MM-DD", "when it was taken (default: 2021-04-20)"},
+       {"bias", "EAST,NORTH", "the error of both RPCs, in metres (default: none)"},
+       {"unpacked", "", "write the delivery's files, not their archive"}}};
   return {"simulate",
           "Make up a GF-2 delivery or a UAV mosaic, with its true image and labels.",
           "",

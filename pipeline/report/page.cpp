@@ -69,7 +69,8 @@ std::string as_markup(const Report& value) {
 
 }  // namespace
 
-std::string report_page(const Report& item, const Grid& grid, const Legend& legend, const Pictures& pictures) {
+std::string report_page(const Report& item, const Grid& grid, const Legend& legend, const Pictures& pictures,
+                        const PageExtras& extras) {
   const Report& properties = item["properties"];
   const Report& totals = properties["cropmap:totals"];
   Report provenance;
@@ -88,11 +89,16 @@ std::string report_page(const Report& item, const Grid& grid, const Legend& lege
        {"warnings", warning_list(properties)},
        {"aspect", std::format("{:.6f}", grid.width * pixel.x / (grid.height * pixel.y))},
        {"width", std::to_string(divide_up(grid.width, pictures.step))},
+       {"label", pictures.label},
+       {"overlay", extras.overlay.empty()
+                       ? ""
+                       : std::format(R"(<div class="layer"><img alt="Outlines" src="{}"></div>)", extras.overlay)},
+       {"section", extras.section},
        {"imagery", pictures.imagery},
        {"classes", pictures.classes},
        {"doubts", pictures.doubts},
        {"caption",
-        std::format("Imagery in {}.{}", markup_text(pictures.bands),
+        std::format("{}{}", markup_text(pictures.caption),
                     pictures.step == 1
                         ? ""
                         : std::format(" One pixel in {0}&nbsp;×&nbsp;{0} is shown; the rasters have them all.",

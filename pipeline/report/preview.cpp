@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "io/pictures.h"
 
 namespace cropmap::pipeline {
@@ -11,13 +12,6 @@ namespace {
 
 constexpr std::int16_t kUnseen = INT16_MIN;
 constexpr double kStepsADeviation = 256;
-
-int step_for(const Grid& grid) {
-  constexpr double kMostPixels = 4.2e6;
-  constexpr int kLongestSide = 8192;
-  const auto for_area = static_cast<int>(std::ceil(std::sqrt(static_cast<double>(grid.window().area()) / kMostPixels)));
-  return std::max(for_area, divide_up(std::max(grid.width, grid.height), kLongestSide));
-}
 
 /// True colour, or else false colour, or else the first three backwards, since files mostly start with blue.
 std::array<int, 3> bands_to_show(const std::vector<Band>& bands) {
@@ -34,10 +28,33 @@ std::array<int, 3> bands_to_show(const std::vector<Band>& bands) {
 
 }  // namespace
 
+int picture_step(const Grid& grid) {
+  constexpr double kMostPixels = 4.2e6;
+  constexpr int kLongestSide = 8192;
+  const auto for_area = static_cast<int>(std::ceil(std::sqrt(static_cast<double>(grid.window().area()) / kMostPixels)));
+  return std::max(for_area, divide_up(std::max(grid.width, grid.height), kLongestSide));
+}
+
+int count_doubtful(std::span<const std::uint8_t> confidence) {
+  int doubtful = 0;
+  for (const std::uint8_t percent : confidence) doubtful += percent < kLowConfidence ? 1 : 0;
+  return doubtful;
+}
+
+void Pictures::draw_map(int width, int height, std::span<const std::uint8_t> values,
+                        std::span<const std::uint8_t> doubtful, const Legend& legend) {
+  using Paint = std::array<std::uint8_t, 4>;
+  std::vector<Paint> palette(kNoClass + 1);
+  for (const auto& [value, name, colour, labels] : legend) palette[value] = {colour[0], colour[1], colour[2], 255};
+  tbb::parallel_invoke(
+      [&] { classes = io::png_url(width, height, values, palette); },
+      [&] { doubts = io::png_url(width, height, doubtful, std::array{Paint{}, Paint{255, 0, 200, 230}}); });
+}
+
 Preview::Preview(const SourceInfo& map, std::vector<BandStatistics> statistics)
     : map_(map),
       statistics_(std::move(statistics)),
-      step_(step_for(map.grid)),
+      step_(picture_step(map.grid)),
       width_(divide_up(map.grid.width, step_)),
       height_(divide_up(map.grid.height, step_)),
       bands_(bands_to_show(map.bands)),
@@ -117,17 +134,25 @@ std::vector<std::uint8_t> Preview::stretched() const {
   return colours;
 }
 
+std::string Preview::imagery_so_far() {
+  const std::scoped_lock lock(mutex_);
+  return {reinterpret_cast<const char*>(imagery_.data()), std::span(imagery_).size_bytes()};
+}
+
+bool Preview::restore_imagery(const std::string& bytes) {
+  if (bytes.size() != std::span(imagery_).size_bytes()) return false;
+  std::ranges::copy(bytes, reinterpret_cast<char*>(imagery_.data()));
+  return true;
+}
+
 Pictures Preview::encode(const Legend& legend) const {
-  using Paint = std::array<std::uint8_t, 4>;
-  std::vector<Paint> palette(kNoClass + 1);
-  for (const auto& [value, name, colour, labels] : legend) palette[value] = {colour[0], colour[1], colour[2], 255};
   Pictures pictures;
   pictures.step = step_;
-  pictures.bands = describe({map_.bands[bands_[0]], map_.bands[bands_[1]], map_.bands[bands_[2]]});
-  tbb::parallel_invoke(
-      [&] { pictures.imagery = io::jpeg_url(width_, height_, stretched()); },
-      [&] { pictures.classes = io::png_url(width_, height_, classes_, palette); },
-      [&] { pictures.doubts = io::png_url(width_, height_, doubts_, std::array{Paint{}, Paint{255, 0, 200, 230}}); });
+  pictures.label = "Imagery";
+  pictures.caption =
+      std::format("Imagery in {}.", describe({map_.bands[bands_[0]], map_.bands[bands_[1]], map_.bands[bands_[2]]}));
+  tbb::parallel_invoke([&] { pictures.imagery = io::jpeg_url(width_, height_, stretched()); },
+                       [&] { pictures.draw_map(width_, height_, classes_, doubts_, legend); });
   return pictures;
 }
 

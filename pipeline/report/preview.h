@@ -15,16 +15,26 @@ namespace cropmap::pipeline {
 /// Under this, in percent, a pixel counts as doubtful.
 constexpr int kLowConfidence = 70;
 
+int count_doubtful(std::span<const std::uint8_t> confidence);
+
 /// As data URLs, all of one size.
 struct Pictures {
   std::string imagery;
   std::string classes;
   std::string doubts;
-  /// The bands that are shown as red, green and blue.
-  std::string bands;
+  /// What `imagery` shows, in a word and in a sentence.
+  std::string label;
+  std::string caption;
   /// Each picture shows one pixel in so many, across and down.
   int step = 1;
+
+  /// `doubtful` is 1 where a pixel is doubtful.
+  void draw_map(int width, int height, std::span<const std::uint8_t> values, std::span<const std::uint8_t> doubtful,
+                const Legend& legend);
 };
+
+/// For pictures of a few million pixels.
+int picture_step(const Grid& grid);
 
 /// A few million pixels of a scene and its map, picked as they go by.
 class Preview {
@@ -35,6 +45,11 @@ class Preview {
   void add_imagery(const Block& block);
   void add_classes(int row, const RunRow& runs);
   void add_confidence(int row, std::span<const std::uint8_t> confidence);
+
+  /// For a checkpoint, from any thread.
+  std::string imagery_so_far();
+  /// Returns whether the bytes fit.
+  bool restore_imagery(const std::string& bytes);
 
   Pictures encode(const Legend& legend) const;
 

@@ -5,25 +5,13 @@
 
 #include "core/error.h"
 #include "io/crs.h"
+#include "io/locations.h"
+#include "pipeline/report/facts.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string without_secrets(const std::string& text) {
-  static const std::regex user(R"((://)[^/\s]*@)");
-  static const std::regex query(R"(((://|/vsi)[^\s?]*)\?\S*)");
-  static const std::regex password(R"(\b(password|pwd)=('[^']*'|\S*))", std::regex::icase);
-  return std::regex_replace(std::regex_replace(std::regex_replace(text, user, "$1"), query, "$1"), password, "$1=");
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the report
-void remove_secrets(Report& report) {
-  if (report.is_string()) report = without_secrets(report);
-  if (!report.is_structured()) return;
-  for (Report& part : report) remove_secrets(part);
-}
 
 /// Anticlockwise, in degrees. A map across the antimeridian gets longitudes past 180, and a box that wraps round.
 void add_footprint(const Grid& grid, Report& item) {
@@ -65,6 +53,7 @@ Report classes_of(const Legend& legend) {
 Report assets_of(const std::vector<std::string>& files, const Legend& legend) {
   static const std::map<std::string, std::pair<const char*, const char*>> kinds{
       {".tif", {"image/tiff; application=geotiff; profile=cloud-optimized", "data"}},
+      {".vrt", {"application/xml", "data"}},
       {".gpkg", {"application/geopackage+sqlite3", "data"}},
       {".csv", {"text/csv", "data"}},
       {".qml", {"application/xml", "style"}},
@@ -77,13 +66,13 @@ Report assets_of(const std::vector<std::string>& files, const Legend& legend) {
     Report& asset = assets[assets.contains(stem) ? stem + "_" + file.extension().string().substr(1) : stem];
     asset = {{"href", "./" + file.string()}, {"type", kind->second.first}, {"roles", {kind->second.second}}};
     if (file.extension() == ".tif") asset.update({{"data_type", "uint8"}, {"nodata", kNoClass}});
-    if (file == "classes.tif") asset["classification:classes"] = classes_of(legend);
+    if (file == "classes.tif" || file == "classes.vrt") asset["classification:classes"] = classes_of(legend);
   }
   return assets;
 }
 
 std::string id_of(const SourceInfo& map) {
-  fs::path name = fs::path(without_secrets(map.name)).lexically_normal();
+  fs::path name = fs::path(io::without_secrets(map.name)).lexically_normal();
   name = (name.has_filename() ? name : name.parent_path()).filename();
   static const std::regex extension(R"((\.tar)?\.[A-Za-z][A-Za-z0-9]{0,3}$)");
   return std::regex_replace(name.string(), extension, "") + "_crops";
@@ -94,8 +83,7 @@ std::string id_of(const SourceInfo& map) {
 Report stac_item(const SourceInfo& map, const Legend& legend, const std::vector<std::string>& files,
                  const Report& facts) {
   const Grid& grid = map.grid;
-  const std::string now =
-      std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+  const std::string now = time_now();
   const std::string code = io::crs_code(grid.crs);
   const auto& [x, x_by_column, x_by_row, y, y_by_column, y_by_row] = grid.transform.terms;
   Report properties{{"datetime", map.time.empty() ? now : map.time},

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "io/raster_source.h"
 #include "preprocess/gram_schmidt.h"
 
@@ -30,6 +31,12 @@ struct RadiometryOptions {
   std::string calibration_table{};
   std::optional<double> aerosol_depth{};
   std::string panels{};
+};
+
+/// Nothing is wrong with the scene but the weather.
+class TooCloudy : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 struct CloudOptions {

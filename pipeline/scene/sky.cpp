@@ -101,9 +101,11 @@ Sky survey_sky(const SceneInputs& inputs, const SceneGeometry& geometry, const s
   const double cloud_percent = percent_of(cloud, ground);
   const double hidden_percent = percent_of(hidden, ground);
   if (wanted.most_percent && cloud_percent > *wanted.most_percent) {
-    throw InputError("{} is {:.1f}% cloud, which is over the --max-cloud of {:g}%.", coarse.name, cloud_percent,
-                     *wanted.most_percent);
+    throw TooCloudy("{} is {:.1f}% cloud, which is over the --max-cloud of {:g}%.", coarse.name, cloud_percent,
+                    *wanted.most_percent);
   }
+  if (detect && hidden_percent >= 100)
+    throw TooCloudy("{} is all hidden by cloud, shadow or snow. To keep clouds, add --clouds keep.", coarse.name);
   report["clouds"] = {{"detected", detect}, {"cloud_percent", cloud_percent}, {"unobserved_percent", hidden_percent}};
   progress.note(std::format("Cloud or snow covers {:.1f}% of the scene, and {:.1f}% is left out as unobserved.",
                             cloud_percent, hidden_percent));

@@ -47,11 +47,13 @@ double whole(double position) { return static_cast<double>(static_cast<std::int6
 
 class Landscape {
  public:
-  Landscape(Chance chance, bool bare) : chance_(chance), bare_(bare), turn_(std::polar(1.0, 0.1 + chance(0, 0, 0))) {}
+  Landscape(Chance chance, bool bare, Point corner)
+      : chance_(chance), bare_(bare), corner_(corner), turn_(std::polar(1.0, 0.1 + chance(0, 0, 0))) {}
 
   Cover at(int column, int row) const {
-    const Point place{((column + 0.5) * turn_.real()) - ((row + 0.5) * turn_.imag()),
-                      ((column + 0.5) * turn_.imag()) + ((row + 0.5) * turn_.real())};
+    const Point pixel = corner_ + Point{column + 0.5, row + 0.5};
+    const Point place{(pixel.x * turn_.real()) - (pixel.y * turn_.imag()),
+                      (pixel.x * turn_.imag()) + (pixel.y * turn_.real())};
     const double band = whole(place.y / kFieldLength);
     const double along = place.y - (band * kFieldLength);
     const double width = 34 + (50 * chance_(band, 0, 1));
@@ -78,6 +80,7 @@ class Landscape {
 
   Chance chance_;
   bool bare_;
+  Point corner_;
   std::complex<double> turn_;
 };
 
@@ -97,12 +100,12 @@ SourcePtr rendering(const SourceInfo& info, const Landscape& landscape, auto pai
 
 }  // namespace
 
-Farmland::Farmland(const Grid& grid, Chance chance, bool bare)
+Farmland::Farmland(const Grid& grid, Chance chance, bool bare, Point corner)
     : legend{{kOther, "other", {189, 189, 189}, {"0"}},
              {kWheat, "wheat", {56, 142, 60}, {"1"}},
              {kRapeseed, "rapeseed", {251, 208, 45}, {"2"}},
              {kWater, "water", {66, 133, 200}, {"3"}}} {
-  const Landscape landscape(chance, bare);
+  const Landscape landscape(chance, bare, corner);
   SourceInfo info;
   info.name = "the simulated scene";
   info.grid = grid;

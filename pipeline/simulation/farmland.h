@@ -9,7 +9,8 @@ namespace cropmap::pipeline {
 /// Made-up spring farmland: fields, tracks, villages, greenhouses, sheds and ponds. Fields are 120 pixels long.
 struct Farmland {
   /// `bare` leaves out everything that grows, and the water.
-  Farmland(const Grid& grid, Chance chance, bool bare);
+  /// The grid starts at the pixel `corner` of the landscape.
+  Farmland(const Grid& grid, Chance chance, bool bare, Point corner = {});
 
   /// Blue, green, red and near-infrared surface reflectance.
   SourcePtr reflectance;

@@ -30,11 +30,16 @@ double height_at(Point place, double relief) {
                                   (0.4 * std::sin((east + north) / 900))));
 }
 
+Point in_degrees(Point metres, Point place) {
+  const double narrowing = std::cos(place.y * kRadiansPerDegree) / std::cos(kCentre.y * kRadiansPerDegree);
+  return {metres.x / (kMetresPerDegree.x * narrowing), metres.y / kMetresPerDegree.y};
+}
+
 /// A push-broom image whose rows run 12 degrees off east, slightly bowed.
-Rpc rpc_for(Point size, double pixel_metres, Direction view) {
+Rpc rpc_for(Point size, double pixel_metres, Direction view, Point centre) {
   constexpr double kReachMetres = 15'000;
   Rpc rpc{size * 0.5,  Point{1, 1} * (kReachMetres / pixel_metres),
-          kCentre,     {kReachMetres / kMetresPerDegree.x, kReachMetres / kMetresPerDegree.y},
+          centre,      in_degrees({kReachMetres, kReachMetres}, centre),
           kMeanHeight, 2000};
   const double cosine = std::cos(12 * kRadiansPerDegree);
   const double sine = std::sin(12 * kRadiansPerDegree);
@@ -57,7 +62,8 @@ Point ground_seen(const Rpc& rpc, Point pixel, double relief) {
 }
 
 Rpc pan_rpc(int width, int height, const GaofenSettings& settings) {
-  return rpc_for({1.0 * width, 1.0 * height}, 0.81, {settings.view_zenith, kViewAzimuth});
+  return rpc_for({1.0 * width, 1.0 * height}, 0.81, {settings.view_zenith, kViewAzimuth},
+                 settings.place.value_or(kCentre));
 }
 
 /// The ground that the product may see, with room for the shift and the optics.
@@ -73,7 +79,24 @@ Grid ground_grid(int width, int height, const GaofenSettings& settings) {
   return io::grid_over(box, crs, {0.8, 0.8});
 }
 
-SourcePtr dem_under(const Grid& ground, double relief) {
+Farmland farmland_under(int width, int height, Chance chance, bool bare, const GaofenSettings& settings) {
+  const Grid ground = ground_grid(width, height, settings);
+  constexpr Point kOrigin{480'000, 4'150'000};
+  const Point corner = ground.transform.inverse()(kOrigin) * -1;
+  return {ground, chance, bare, settings.place ? Point{std::round(corner.x), std::round(corner.y)} : Point{}};
+}
+
+std::uint64_t bits_at(Point place, Chance chance, int purpose) {
+  return chance.bits(std::llround(1e6 * place.x), std::llround(1e6 * place.y), purpose);
+}
+
+std::string product_name(const GaofenSettings& settings) {
+  const Point centre = settings.place.value_or(kCentre);
+  const std::uint64_t serial = settings.place ? bits_at(centre, {}, 0) % 10'000'000'000 : 0;
+  return std::format("GF2_PMS1_E{:.1f}_N{:.1f}_{:%Y%m%d}_L1A{:010}", centre.x, centre.y, settings.date, serial);
+}
+
+SourcePtr dem_under(const Grid& ground, double relief, Point centre) {
   const io::Reprojection to_degrees(ground.crs, io::geographic_crs());
   Box box;
   for (const Point pixel : lattice_over(ground.window().grown(500), 2))
@@ -88,7 +111,7 @@ SourcePtr dem_under(const Grid& ground, double relief) {
   info.bands = {{"height"}};
   info.simulated = true;
   return make_source(
-      info, [transform = info.grid.transform, relief, geoid = io::geoid_near(kCentre)](const Window& window) {
+      info, [transform = info.grid.transform, relief, geoid = io::geoid_near(centre)](const Window& window) {
         Block block(window, 1);
         std::ranges::fill(block.valid, 1);
         for (int row = window.y; row < window.bottom(); ++row) {
@@ -126,22 +149,26 @@ SourcePtr as_counts(const SourcePtr& light, const Rpc& rpc, std::vector<double> 
 }  // namespace
 
 SimulatedGaofen::SimulatedGaofen(int width, int height, Chance chance, bool bare, const GaofenSettings& settings)
-    : acquisition{"GF2",
-                  "PMS1",
-                  std::chrono::sys_days(std::chrono::year(2021) / 4 / 20) + std::chrono::minutes(190),
-                  std::nullopt,
-                  settings.view_zenith,
+    : product(product_name(settings)),
+      acquisition{"GF2",       "PMS1", settings.date + std::chrono::minutes(190), std::nullopt, settings.view_zenith,
                   kViewAzimuth},
-      farmland(ground_grid(width, height, settings), chance, bare) {
+      farmland(farmland_under(width, height, chance, bare, settings)) {
+  const Point centre = settings.place.value_or(kCentre);
+  // Each scene has clouds and noise of its own.
+  if (settings.place) chance = {bits_at(centre, chance, acquisition.day_of_year())};
+  const auto as_delivered = [&](Rpc rpc) {
+    rpc.place_offset = rpc.place_offset + in_degrees(settings.bias, centre);
+    return rpc;
+  };
   const Grid& ground = farmland.reflectance->grid();
-  const preprocess::Sun sun = preprocess::sun_at(acquisition.time, kCentre);
+  const preprocess::Sun sun = preprocess::sun_at(acquisition.time, centre);
   acquisition.stated_sun_zenith = sun.direction.zenith;
-  dem = dem_under(ground, settings.relief);
+  dem = dem_under(ground, settings.relief, centre);
   const Weather weather(ground, chance,
                         {sun.direction,
                          {settings.view_zenith, kViewAzimuth},
                          kMeanHeight,
-                         preprocess::profile_for(kCentre.y, acquisition.day_of_year())},
+                         preprocess::profile_for(centre.y, acquisition.day_of_year())},
                         settings.aerosol_depth, settings.cloud_percent);
   cloud_marks = weather.marks();
   const SourcePtr light = weather.seen_from_above(farmland.reflectance);
@@ -157,12 +184,12 @@ SimulatedGaofen::SimulatedGaofen(int width, int height, Chance chance, bool bare
   };
   const Rpc of_pan = pan_rpc(width, height, settings);
   const SourcePtr broad = mixtures_of(light, {{"pan"}}, {{0.08F, 0.15F, 0.27F, 0.5F}});
-  pan = as_counts(imaged(broad, of_pan, std::identity{}, Kernel::sensor), of_pan,
+  pan = as_counts(imaged(broad, of_pan, std::identity{}, Kernel::sensor), as_delivered(of_pan),
                   {1 / (0.1884 * sun.reflectance_per_radiance(1364.26))}, chance);
 
   // As in real products, the two do not nest, and look from slightly different angles.
   const Rpc of_colours =
-      rpc_for({(width / 4.0) + 0.5, (height / 4.0) - 2.5}, 3.24, {settings.view_zenith, kViewAzimuth + 0.35});
+      rpc_for({(width / 4.0) + 0.5, (height / 4.0) - 2.5}, 3.24, {settings.view_zenith, kViewAzimuth + 0.35}, centre);
   const auto shifted = [=](Point pixel) {
     const Point swing{std::sin(5 * pixel.y / height), std::cos(4 * (pixel.x + pixel.y) / (width + height))};
     return (pixel * 0.25) + settings.shift + (swing * settings.shift_swing);
@@ -174,7 +201,7 @@ SimulatedGaofen::SimulatedGaofen(int width, int height, Chance chance, bool bare
                          [&](double gain, double esun) { return 1 / (gain * sun.reflectance_per_radiance(esun)); });
   colours = as_counts(
       preprocess::resampled(imaged(light, of_colours, shifted, Kernel::cubic), focal_plane.coarser(4), Kernel::sensor),
-      of_colours, factors, chance);
+      as_delivered(of_colours), factors, chance);
 }
 
 }  // namespace cropmap::pipeline

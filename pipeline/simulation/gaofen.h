@@ -15,6 +15,11 @@ struct GaofenSettings {
   Point shift{0.6, -0.4};
   /// How far that shift swings to each side across the scene.
   double shift_swing = 0;
+  /// The scene's centre in degrees. Scenes of one seed that have a place show the same landscape.
+  std::optional<Point> place{};
+  std::chrono::sys_days date = std::chrono::year(2021) / 4 / 20;
+  /// How far east and north of the truth both RPCs put the ground, in metres.
+  Point bias{};
 };
 
 /// A made-up GF-2 Level 1A product of farmland, and what is true of it.
@@ -24,6 +29,8 @@ struct SimulatedGaofen {
 
   static constexpr std::string_view kProduct = "GF2_PMS1_E116.8_N37.5_20210420_L1A0000000000";
 
+  /// `kProduct`, unless it has a place or another date.
+  std::string product;
   io::Acquisition acquisition;
   /// Counts, each with its RPC.
   SourcePtr colours;
