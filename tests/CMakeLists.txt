@@ -13,7 +13,10 @@ add_executable(cropmap_tests
   io/legend_file_test.cpp
   io/model_hub_test.cpp
   io/raster_source_test.cpp
+  io/scene_finder_test.cpp
   pipeline/bad_input_test.cpp
+  pipeline/batch_recovery_test.cpp
+  pipeline/batch_test.cpp
   pipeline/deliverables_test.cpp
   pipeline/delivery_files_test.cpp
   pipeline/delivery_test.cpp
@@ -22,6 +25,7 @@ add_executable(cropmap_tests
   pipeline/onnx_test.cpp
   pipeline/precision_test.cpp
   pipeline/prepare_test.cpp
+  pipeline/region_test.cpp
   pipeline/rpc_test.cpp
   pipeline/sample_test.cpp
   pipeline/train_test.cpp
@@ -29,6 +33,7 @@ add_executable(cropmap_tests
   pipeline/vectorize_test.cpp
   pipeline/zones_test.cpp
   postprocess/accuracy_test.cpp
+  postprocess/mosaic_test.cpp
   postprocess/sieve_test.cpp
   postprocess/tracing_test.cpp
   preprocess/atmosphere_test.cpp
@@ -38,6 +43,7 @@ add_executable(cropmap_tests
   support/files.cpp
   support/maps.cpp
   support/program.cpp
+  support/region.cpp
   support/sources.cpp
   tiling/sliding_window_test.cpp
   tiling/symmetries_test.cpp
@@ -71,5 +77,17 @@ if(SYSTEM_PYTHON)
   set_tests_properties(Desktop.MakeMap PROPERTIES FIXTURES_SETUP map)
   set_tests_properties(Desktop.Qgis Desktop.Browser PROPERTIES
     FIXTURES_REQUIRED map SKIP_RETURN_CODE 77 ENVIRONMENT PATH=/usr/bin:/bin
+  )
+
+  # These start a real Slurm, S3 server or small disk, and skip where that cannot be done.
+  set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/services)
+  set(arguments $<TARGET_FILE:cropmap> ${CMAKE_CURRENT_BINARY_DIR}/services)
+  add_test(NAME Services.MakeScenes COMMAND ${SYSTEM_PYTHON} ${scripts}/harness.py ${arguments})
+  add_test(NAME Services.Slurm COMMAND ${SYSTEM_PYTHON} ${scripts}/slurm_test.py ${arguments})
+  add_test(NAME Services.S3 COMMAND ${SYSTEM_PYTHON} ${scripts}/s3_test.py ${arguments})
+  add_test(NAME Services.FullDisk COMMAND ${SYSTEM_PYTHON} ${scripts}/full_disk_test.py ${arguments})
+  set_tests_properties(Services.MakeScenes PROPERTIES FIXTURES_SETUP scenes)
+  set_tests_properties(Services.Slurm Services.S3 Services.FullDisk PROPERTIES
+    FIXTURES_REQUIRED scenes SKIP_RETURN_CODE 77 TIMEOUT 900
   )
 endif()

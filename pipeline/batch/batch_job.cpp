@@ -95,7 +95,7 @@ class BatchRun {
 
   void submit() {
     prepare();
-    const io::FileLock lock(folder_.state("submit.lock"), kInfinity);
+    const io::FileLock lock(folder_.submit_lock(), kInfinity);
     SlurmQueue queue(folder_, log_);
     queue.mark(scenes_, false);
     const std::vector<BatchScene*> pending = own_pending();
@@ -116,8 +116,12 @@ class BatchRun {
   void work_here() {
     prepare();
     // A task that Slurm runs is itself the owner.
-    if (options_.only_scenes.empty() && !own_pending().empty())
-      SlurmQueue(folder_, log_).mark(scenes_, options_.stage == Stage::region);
+    if (options_.only_scenes.empty() && !own_pending().empty()) {
+      const io::FileLock lock(folder_.submit_lock(), kInfinity);
+      const SlurmQueue queue(folder_, log_);
+      queue.mark(scenes_, options_.stage == Stage::region);
+      queue.forget_if_ended();
+    }
     const bool disk_was_full =
         options_.stage != Stage::region && map_scenes(own_pending(), options_, folder_, inventory_, log_);
     if (options_.stage == Stage::scenes) return;

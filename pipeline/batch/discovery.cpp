@@ -84,6 +84,8 @@ class Discoverer {
 
  private:
   void gather(const std::string& input, std::vector<io::StoredFile>& files) {
+    if (is_within(input, search_.folder.root()))
+      throw InputError("{} lies in the output folder, which is never an input. Give -o a folder of its own.", input);
     std::error_code ignored;
     const bool is_pattern = io::is_pattern(input) && !fs::exists(input, ignored);
     for (const std::string& path : is_pattern ? io::paths_matching(input) : std::vector{input}) {

@@ -29,6 +29,8 @@ class BatchFolder {
   Path claim(const std::string& id) const { return state_ / "claims" / id; }
   /// Held while the region is made, and while a scene that it may read is replaced.
   Path region_lock() const { return state_ / "region.lock"; }
+  /// Held while Slurm is asked for its jobs or given new ones.
+  Path submit_lock() const { return state_ / "submit.lock"; }
   Path work(const std::string& id) const { return state_ / "work" / id; }
   /// Where a finished map waits for `install`.
   Path ready(const std::string& id) const { return work(id) / "ready"; }

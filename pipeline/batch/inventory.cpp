@@ -9,6 +9,7 @@
 #include "io/region_file.h"
 #include "pipeline/batch/scene_table.h"
 #include "pipeline/batch/selection.h"
+#include "tiling/tile_layout.h"
 
 namespace cropmap::pipeline {
 namespace {
@@ -51,7 +52,9 @@ Inventory::Inventory(const BatchOptions& options, const BatchFolder& folder, Pro
   for (const fs::path& path : options.model.files()) {
     if (const auto file = io::find_file(path)) model_files_.push_back(*file);
   }
-  contract_ = open_model(options.model).contract;
+  const inference::Model opened = open_model(options.model);
+  contract_ = opened.contract;
+  if (options.tile_size) tiling::TileLayout::check(*options.tile_size, opened.size_multiple());
   Record model{io::sha256_of_file(options.model.path)};
   if (contract_.foreign)
     model.push_back(inference::to_json(contract_).dump(-1, ' ', false, Report::error_handler_t::replace));

@@ -35,6 +35,7 @@ struct BatchOptions {
   double settle_seconds = 60;
 
   ModelFile model;
+  std::optional<int> tile_size;
   /// For each scene's `map`, where the scene table says nothing else.
   Settings settings;
   std::optional<double> most_cloud_percent;

@@ -50,6 +50,7 @@ SlurmQueue::SlurmQueue(const BatchFolder& folder, Progress& progress)
             {"squeue", "--all", "--noheader", "--array", "--format=%i", "--name=" + job_name_}, "", take_line, -1, 120}
             .run();
     if (!ending.succeeded()) throw Error("{}", ending.reason());
+    all_ended_ = listed_.empty();
   } catch (const Error& failure) {
     throw_if_stop_requested();
     // A task that does start takes the scene's lock like any run, so nothing is done twice.
@@ -72,6 +73,10 @@ void SlurmQueue::mark(std::vector<BatchScene>& scenes, bool blame) const {
               task->second, folder_.root() / kLogs / (task->second + ".out")));
     }
   }
+}
+
+void SlurmQueue::forget_if_ended() const {
+  if (all_ended_) fs::remove(folder_.state(kQueue));
 }
 
 std::string SlurmQueue::region_job() const { return is_listed(region_job_) ? region_job_ : ""; }

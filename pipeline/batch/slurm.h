@@ -13,6 +13,8 @@ class SlurmQueue {
 
   /// Marks the pending scenes that a task has as claimed. With `blame`, one whose task has ended has failed.
   void mark(std::vector<BatchScene>& scenes, bool blame) const;
+  /// So that later runs need not ask Slurm. The caller holds the lock on submitting, as for `submit`.
+  void forget_if_ended() const;
   /// The job that is still to publish the region; empty if there is none.
   std::string region_job() const;
 
@@ -33,6 +35,7 @@ class SlurmQueue {
   std::map<std::string, std::string> tasks_;
   std::string region_job_;
   std::vector<std::string> listed_;
+  bool all_ended_ = false;
 };
 
 }  // namespace cropmap::pipeline

@@ -163,7 +163,6 @@ Report run(const Arguments& arguments, Progress& progress) {
   // What each scene's `map` would refuse is refused once, here.
   const SceneOptions scene = read_scene(arguments, "");
   read_checkpoint_seconds(arguments);
-  arguments.integer("tile", 1, tiling::TileLayout::kLargestTile);
   arguments.integer("overlap", 0, tiling::TileLayout::kLargestTile / 2);
 
   BatchOptions options;
@@ -172,6 +171,7 @@ Report run(const Arguments& arguments, Progress& progress) {
   options.dates = read_dates(arguments);
   options.settle_seconds = arguments.number("settle", 0, 1e6).value_or(options.settle_seconds);
   options.model = read_model_file(arguments, arguments.required("model"));
+  options.tile_size = arguments.integer("tile", 1, tiling::TileLayout::kLargestTile);
   options.region = read_region(arguments);
   options.settings = settings_for_scenes(arguments, options.region.only);
   options.most_cloud_percent = scene.clouds.most_percent;
@@ -189,6 +189,9 @@ Report run(const Arguments& arguments, Progress& progress) {
     throw InputError(
         "--executor slurm divides the work itself. Leave out --shard, --scene and --stage, or add --executor local.");
   options.device = arguments.has("device") ? lower_case(arguments.text("device")) : "auto";
+  // A login node need not have the GPUs that its jobs will.
+  if (!options.slurm && options.device != "auto" && options.stage != BatchOptions::Stage::region)
+    read_device(arguments);
   options.jobs = arguments.integer("jobs", 1, 1000);
   options.stall_minutes = arguments.positive("stall").value_or(options.stall_minutes);
   options.log = arguments.text("log");

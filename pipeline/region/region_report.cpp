@@ -21,7 +21,8 @@ Pictures pictures_of(const CellMap& map, const fs::path& draft) {
   pictures.step = picture_step(map.header.grid);
   pictures.label = "Scenes";
   pictures.caption =
-      "Each scene's pixels have a shade of their own. Red outlines failed, and dashed ones were left out.";
+      "Each scene's pixels have a shade of their own. Scenes that failed are outlined in red, and those left out in "
+      "dashes.";
   const Window size = map.header.grid.coarser(pictures.step).window();
   const auto open = [&](io::Layer layer) { return io::ByteRaster(draft / (name_of(layer) + ".vrt")); };
 

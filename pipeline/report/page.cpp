@@ -47,7 +47,7 @@ std::string class_rows(const Report& areas, const Legend& legend) {
 std::string warning_list(const Report& properties) {
   std::string items;
   if (properties["cropmap:simulated"])
-    items += "<li>The scene is simulated. Nothing here describes real ground.</li>\n";
+    items += "<li>The imagery is simulated. Nothing here describes real ground.</li>\n";
   for (const Report& warning : properties["cropmap:warnings"])
     items += std::format("<li>{}</li>\n", markup_text(warning));
   return items.empty() ? "" : std::format(R"(<ul id="warnings">{}</ul>)", items);
@@ -76,7 +76,9 @@ std::string report_page(const Report& item, const Grid& grid, const Legend& lege
   Report provenance;
   for (const char* name : {"version", "inputs", "model", "steps", "settings", "details", "options", "seconds"})
     provenance[name] = properties[std::format("cropmap:{}", name)];
-  const std::string day = properties["datetime"].get<std::string>().substr(0, 10);
+  std::string day = properties["datetime"].get<std::string>().substr(0, 10);
+  if (const std::string first = properties.value("start_datetime", day).substr(0, 10); first != day)
+    day = first + " to " + day;
   const Point pixel = grid.pixel_size.value_or(Point{1, 1});
   const double mapped_pixels = std::max(1.0, totals["mapped_pixels"].get<double>());
   return filled(

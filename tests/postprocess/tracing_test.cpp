@@ -33,35 +33,6 @@ std::vector<Field> trace(const Picture& picture, const Tracing& tracing = {}) {
   return fields;
 }
 
-std::vector<ReadFeature> as_features(const std::vector<Field>& fields) {
-  std::vector<ReadFeature> features;
-  for (const Field& field : fields) {
-    const auto polygon = std::make_shared<OGRPolygon>();
-    for (const Ring& corners : field.rings) {
-      OGRLinearRing ring;
-      for (const Corner& corner : corners) ring.addPoint(corner.x, corner.y);
-      ring.closeRings();
-      polygon->addRing(&ring);
-    }
-    features.push_back({{{"class_value", std::to_string(field.class_value)}}, polygon});
-  }
-  return features;
-}
-
-Grid grid_of(const Picture& picture) {
-  return {static_cast<int>(picture[0].size()), static_cast<int>(picture.size()), {}, {}, {}};
-}
-
-void expect_exact_cover(const Picture& picture, const std::vector<Field>& fields) {
-  const std::vector<ReadFeature> features = as_features(fields);
-  expect_valid_coverage(features);
-  for (std::size_t i = 0; i < fields.size(); ++i)
-    ASSERT_EQ(features[i].shape->toPolygon()->get_Area(), fields[i].pixels);
-  std::vector<double> pixels;
-  for (const auto& row : picture) pixels.insert(pixels.end(), row.begin(), row.end());
-  EXPECT_EQ(rasterised(features, grid_of(picture)), pixels);
-}
-
 std::int64_t polygons_by_gdal(const Picture& picture) {
   const io::Dataset raster = write_map("/vsimem/a.tif", grid_of(picture), [&](int x, int y) { return picture[y][x]; });
   const io::Dataset vector(io::driver("MEM").Create("", 0, 0, 0, GDT_Unknown, nullptr));

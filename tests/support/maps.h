@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/field.h"
 #include "core/runs.h"
 #include "tests/support/files.h"
 
@@ -35,5 +36,10 @@ std::vector<ReadFeature> read_features(const std::string& path);
 void expect_valid_coverage(const std::vector<ReadFeature>& features);
 /// The class values at the centres of the pixels, or 255.
 std::vector<double> rasterised(const std::vector<ReadFeature>& features, const Grid& grid);
+
+std::vector<ReadFeature> as_features(const std::vector<Field>& fields);
+Grid grid_of(const Picture& picture);
+/// The fields are a valid coverage of just the picture's pixels.
+void expect_exact_cover(const Picture& picture, const std::vector<Field>& fields);
 
 }  // namespace cropmap::testing

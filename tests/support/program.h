@@ -21,6 +21,7 @@ struct Result {
 class Process {
  public:
   explicit Process(const std::string& words, std::vector<std::string> environment = {});
+  pid_t id() const { return id_; }
   void signal(int number) const;
   Result wait() const;
 
