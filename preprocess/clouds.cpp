@@ -58,9 +58,11 @@ struct Ground {
   cv::Mat1f red;
   cv::Mat1f nir;
   cv::Mat1b saturated;
+  /// In green too, so that its colour tells nothing.
+  cv::Mat1b burnt_out;
   cv::Mat1b rough;
 
-  Ground(const Block& overview, double blue_ceiling) : valid(mask_of(overview)) {
+  Ground(const Block& overview, const CloudSettings& settings) : valid(mask_of(overview)) {
     constexpr double kTransmittance = 0.75;
     // The limit keeps a scene that is all cloud or snow from passing for haze.
     const auto dehazed = [&](int band, float most_haze) {
@@ -71,7 +73,8 @@ struct Ground {
     green = dehazed(1, 0.17F);
     red = dehazed(2, 0.13F);
     nir = dehazed(3, 0.04F);
-    saturated = plane_of(overview, 0) > 0.95 * blue_ceiling;
+    saturated = plane_of(overview, 0) > 0.95 * settings.blue_ceiling;
+    burnt_out = saturated & (plane_of(overview, 1) > 0.95 * settings.green_ceiling);
     rough = plane_of(overview, overview.bands - 1) > 0.06;
   }
 };
@@ -79,7 +82,7 @@ struct Ground {
 /// The smooth white patches that are too large for a building, or that fade out rather than end at a wall.
 cv::Mat1b cloud_cores(const Ground& ground, double cell_metres) {
   const cv::Mat1b white = (ground.saturated | ((ground.blue > 0.15) & (ground.blue > 0.7 * ground.red))) &
-                          (ground.green > 0.75 * ground.red) & (ground.green > 0.7 * ground.blue) &
+                          (ground.burnt_out | (ground.green > 0.75 * ground.red)) & (ground.green > 0.7 * ground.blue) &
                           (ground.nir > 0.6 * ground.red) & ground.valid & ~ground.rough;
   cv::Mat1i labels;
   struct Patch {
@@ -157,7 +160,7 @@ SourcePtr with_roughness(SourcePtr source, double pixel_metres) {
 }
 
 Clouds detect_clouds(const Block& overview, const CloudSettings& settings) {
-  const Ground ground(overview, settings.blue_ceiling);
+  const Ground ground(overview, settings);
   const auto cells = [&](double metres) { return std::max(1, cvRound(metres / settings.cell_metres)); };
   cv::Mat1b cloud = cloud_cores(ground, settings.cell_metres);
   if (cv::countNonZero(cloud) == 0) return {{overview.window, 0}, {overview.window, 0}};

@@ -12,8 +12,9 @@ struct CloudSettings {
   double cell_metres = 0;
   /// How many cells from a cloud its shadow falls, for each metre of its height.
   Point shadow_per_metre;
-  /// The blue reflectance at which the sensor saturates, which in a high sun is well below a cloud's.
+  /// The reflectances at which the sensor saturates, which in a high sun are well below a cloud's.
   double blue_ceiling = 0;
+  double green_ceiling = 0;
 };
 
 /// Masks on the overview's window.

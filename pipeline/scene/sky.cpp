@@ -43,8 +43,10 @@ preprocess::CloudSettings cloud_settings(const SceneInputs& inputs, const Ground
   const Point degrees =
       Point{metres.x / std::cos(centre.y * preprocess::kRadiansPerDegree), metres.y} * kDegreesPerMetre;
   const auto cell = [&](Point place) { return grid.transform.inverse()(ground.to_degrees().backward(place)); };
-  return {grid.resolution().value_or(1), cell(centre + degrees) - cell(centre),
-          calibration.to_top_of_atmosphere()[0](inputs.camera.highest_count.value_or(65535))};
+  const auto ceiling = [&](int band) {
+    return calibration.to_top_of_atmosphere()[band](inputs.camera.highest_count.value_or(65535));
+  };
+  return {grid.resolution().value_or(1), cell(centre + degrees) - cell(centre), ceiling(0), ceiling(1)};
 }
 
 void add_to(Block& mask, const Block& more) {

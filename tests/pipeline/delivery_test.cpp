@@ -156,6 +156,8 @@ TEST_F(Delivery, CloudsAndTheirShadowsAreUnobservedButRoofsAndGreenhousesStay) {
   EXPECT_LT(seen[1] / all[1], 0.03);
   EXPECT_LT(seen[2] / all[2], 0.15);
   expect_refusal("prepare sim --max-cloud 5 -o new.tif", "over the --max-cloud of 5%");
+  run_json("simulate -o overcast --size 512 --cloud 100 --unpacked --no-truth");
+  expect_refusal("prepare overcast -o new.tif", "all hidden by cloud");
 }
 
 TEST_F(Delivery, TheWholeSceneAClipOfItAndItsPreparedImageGetTheSameClasses) {
