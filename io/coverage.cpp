@@ -88,7 +88,8 @@ std::vector<Gap> gaps_between(const std::vector<Footprint>& footprints, const st
   if (!uncovered) return {};
   std::vector<Gap> gaps;
   for (const OGRPolygon* polygon : *uncovered) {
-    OGRPoint inside;
+    // GDAL refuses to fill an empty point.
+    OGRPoint inside(0, 0);
     if (polygon->PointOnSurface(&inside) == OGRERR_NONE)
       gaps.push_back({hectares_of(*polygon), {inside.getX(), inside.getY()}});
   }

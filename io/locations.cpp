@@ -1,6 +1,7 @@
 #include "io/locations.h"
 
 #include <cpl_vsi_error.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <regex>
@@ -8,12 +9,14 @@
 
 #include "core/error.h"
 #include "core/progress.h"
+#include "core/text.h"
 #include "io/gdal.h"
 
 namespace cropmap::io {
 namespace {
 
 namespace fs = std::filesystem;
+using Listing = std::unique_ptr<VSIDIR, decltype(&VSICloseDir)>;
 using Clock = std::chrono::system_clock;
 
 bool is_web_address(const std::string& path) { return path.starts_with("/vsicurl"); }
@@ -27,12 +30,20 @@ StoredFile remote_file(std::string path, std::uintmax_t bytes, std::time_t chang
   return {std::move(path), bytes, Clock::from_time_t(changed), std::format("{} {}", bytes, changed)};
 }
 
+bool bucket_answers(const std::string& folder) {
+  const std::size_t end = folder.find('/', folder.find('/', 1) + 1);
+  return end != std::string::npos &&
+         Listing(VSIOpenDir(folder.substr(0, end).c_str(), 0, nullptr), VSICloseDir) != nullptr;
+}
+
 std::vector<StoredFile> list_remote(const std::string& folder, bool recursive) {
   start_gdal();
   VSIErrorReset();
   CPLErrorReset();
-  const std::unique_ptr<VSIDIR, decltype(&VSICloseDir)> listing(VSIOpenDir(folder.c_str(), recursive ? -1 : 0, nullptr),
-                                                                VSICloseDir);
+  const Listing listing(VSIOpenDir(folder.c_str(), recursive ? -1 : 0, nullptr), VSICloseDir);
+  // A bucket has no empty folders, so this is what an emptied one looks like.
+  if (!listing && VSIGetLastErrorNo() == VSIE_None && CPLGetLastErrorType() == CE_None && bucket_answers(folder))
+    return {};
   if (!listing) throw InputError("{} cannot be listed: {}", folder, storage_message());
   std::vector<StoredFile> files;
   while (const VSIDIREntry* entry = VSIGetNextDirEntry(listing.get())) {
@@ -62,6 +73,20 @@ std::vector<StoredFile> list_local(const std::string& folder, const std::functio
   }
   if (failure) throw InputError("{} cannot be listed: {}", folder, failure.message());
   return files;
+}
+
+using Names = std::span<const std::string>;
+
+/// Whether the pattern matches the start of the path, or, for a folder, still may match something in it.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the path
+bool matches(Names pattern, Names path, bool is_folder) {
+  if (pattern.empty()) return true;
+  if (path.empty()) return is_folder;
+  if (pattern[0] == "**")
+    return matches(pattern.subspan(1), path, is_folder) || matches(pattern, path.subspan(1), is_folder);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the locale or the environment
+  return ::fnmatch(pattern[0].c_str(), path[0].c_str(), 0) == 0 &&
+         matches(pattern.subspan(1), path.subspan(1), is_folder);
 }
 
 std::vector<StoredFile> sorted(std::vector<StoredFile> files) {
@@ -107,12 +132,6 @@ bool is_pattern(const std::string& path) {
   return !is_web_address(path) && path.find_first_of("*?[") != std::string::npos;
 }
 
-std::vector<std::string> paths_matching(const std::string& pattern) {
-  start_gdal();
-  const CPLStringList paths(VSIGlob(pattern.c_str(), nullptr, nullptr, nullptr));
-  return {paths.begin(), paths.end()};
-}
-
 void download(const std::string& path, const fs::path& target) {
   start_gdal();
   const auto keep_going = [](double, const char*, void*) { return stop_requested() ? 0 : 1; };
@@ -134,6 +153,19 @@ std::vector<StoredFile> FolderIndex::files_below(const std::string& folder,
   std::map<std::string, std::vector<StoredFile>> found;
   for (const StoredFile& file : files) found[fs::path(file.path).parent_path()].push_back(file);
   folders_.merge(found);
+  return files;
+}
+
+// VSIGlob finds nothing for a/*/b.tif once a file lies in a itself.
+std::vector<StoredFile> FolderIndex::files_matching(const std::string& pattern,
+                                                    const std::function<bool(const fs::path&)>& closed) {
+  const std::vector<std::string> names = split_list(pattern, '/');
+  const std::string folder =
+      pattern.substr(0, std::max<std::size_t>(1, pattern.rfind('/', pattern.find_first_of("*?["))));
+  std::vector<StoredFile> files = files_below(folder, [&](const fs::path& path) {
+    return !matches(names, split_list(path.native(), '/'), true) || closed(path);
+  });
+  std::erase_if(files, [&](const StoredFile& file) { return !matches(names, split_list(file.path, '/'), false); });
   return files;
 }
 

@@ -30,7 +30,6 @@ std::string without_secrets(const std::string& text);
 std::optional<StoredFile> find_file(const std::string& path);
 /// Whether it has *, ?, [] or **.
 bool is_pattern(const std::string& path);
-std::vector<std::string> paths_matching(const std::string& pattern);
 void download(const std::string& path, const std::filesystem::path& target);
 
 /// Lists each folder once. Hidden files are left out, and the rest are sorted by path.
@@ -39,6 +38,9 @@ class FolderIndex {
   /// At any depth, but not in the local folders that are `closed`. Throws an InputError if it cannot be listed.
   std::vector<StoredFile> files_below(const std::string& folder,
                                       const std::function<bool(const std::filesystem::path&)>& closed);
+  /// The same for those that a pattern matches, or that lie in a folder that it matches.
+  std::vector<StoredFile> files_matching(const std::string& pattern,
+                                         const std::function<bool(const std::filesystem::path&)>& closed);
   /// The files whose paths start with `prefix`, in the folder that it names.
   std::vector<StoredFile> files_starting(const std::string& prefix);
 

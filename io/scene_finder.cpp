@@ -47,8 +47,10 @@ class SceneFinder {
     for (const StoredFile& file : files) {
       const fs::path path = plain_path(file);
       if (is_archive(path)) {
-        found_.scenes.push_back(
-            {Form::archive, file.path, (path.stem().extension() == ".tar" ? path.stem() : path).stem(), {file}});
+        found_.scenes.push_back({Form::archive,
+                                 file.path,
+                                 (lower_case(path.stem().extension().string()) == ".tar" ? path.stem() : path).stem(),
+                                 {file}});
       } else if (!is_image(file) || is_intermediate(path)) {
         continue;
       } else if (const auto member = as_delivery_member(path)) {
@@ -69,8 +71,13 @@ class SceneFinder {
   bool is_image(const StoredFile& file) {
     static const std::regex always(R"(\.(tiff?|vrt|img|jp2|ntf|pix)$)");
     static const std::regex with_side_file(R"(\.(jpe?g|png|dat|bsq|bil|bip)$)");
-    const fs::path extension = plain_path(file).extension();
-    return matches(extension, always) || (matches(extension, with_side_file) && dataset_files(file, index_).size() > 1);
+    static const std::regex placing(R"(\.(jgw|pgw|wld|hdr)$)");
+    const fs::path path = plain_path(file);
+    if (matches(path.extension(), always)) return true;
+    if (!matches(path.extension(), with_side_file) || as_delivery_member(fs::path(path).replace_extension(".tif")))
+      return false;
+    return std::ranges::any_of(dataset_files(file, index_),
+                               [](const StoredFile& other) { return matches(other.path, placing); });
   }
 
   /// What a photogrammetry program made on its way to the mosaic.

@@ -88,20 +88,15 @@ class Discoverer {
       throw InputError("{} lies in the output folder, which is never an input. Give -o a folder of its own.", input);
     std::error_code ignored;
     const bool is_pattern = io::is_pattern(input) && !fs::exists(input, ignored);
-    for (const std::string& path : is_pattern ? io::paths_matching(input) : std::vector{input}) {
-      if (const auto file = io::find_file(path)) {
-        files.push_back(*file);
-        continue;
-      }
-      try {
-        std::ranges::move(index_.files_below(path, BatchFolder::is_one), std::back_inserter(files));
-      } catch (const InputError& failure) {
-        // One scene is moved away. With several, it is their disk or their server that is missing.
-        const auto is_below = [&](const auto& entry) {
-          return is_within(entry.second.path, io::without_secrets(path));
-        };
-        if (std::ranges::count_if(records_, is_below) != 1) result_.unreadable.push_back({path, failure.what()});
-      }
+    if (const auto file = is_pattern ? std::nullopt : io::find_file(input)) return files.push_back(*file);
+    try {
+      std::ranges::move(is_pattern ? index_.files_matching(input, BatchFolder::is_one)
+                                   : index_.files_below(input, BatchFolder::is_one),
+                        std::back_inserter(files));
+    } catch (const InputError& failure) {
+      // One scene is moved away. With several, it is their disk or their server that is missing.
+      const auto is_below = [&](const auto& entry) { return is_within(entry.second.path, io::without_secrets(input)); };
+      if (std::ranges::count_if(records_, is_below) != 1) result_.unreadable.push_back({input, failure.what()});
     }
   }
 

@@ -72,6 +72,7 @@ class S3(unittest.TestCase):
         self.assertEqual(report["region"], "unchanged")
         self.assertIn("signature", report["scenes"][-1]["reason"].lower())
         self.assertEqual(batch("s3://scenes/emptied", "-o", self.out)["region"], "unchanged")
+        self.assertEqual(batch("s3://mistyped/spring", "-o", self.out, exit_code=3)["counts"]["failed"], 1)
 
     def test_signed_urls_work_and_are_kept_out_of_everything(self):
         archive = next(FOLDER.glob("in/0/*.tar.gz"))
