@@ -64,8 +64,8 @@ CogWriter<Pixel>::CogWriter(std::filesystem::path path, const Grid& grid, Overvi
   staged_ = create_geotiff(
       path_.string() + kStagedSuffix, grid, 1, kGdalType<Pixel>,
       creation_options({"TILED=YES", std::format("BLOCKXSIZE={}", kTileSize), std::format("BLOCKYSIZE={}", kTileSize),
-                        overviews == Overviews::mode ? "COMPRESS=PACKBITS" : "COMPRESS=NONE", "SPARSE_OK=YES",
-                        "BIGTIFF=YES"}));
+                        overviews == Overviews::mode ? "COMPRESS=ZSTD" : "COMPRESS=NONE", "ZSTD_LEVEL=1",
+                        "SPARSE_OK=YES", "BIGTIFF=YES"}));
   staged_->GetRasterBand(1)->SetNoDataValue(kNodata<Pixel>);
 }
 

@@ -25,6 +25,12 @@ std::string file_element(const std::string& path) {
 
 }  // namespace
 
+LayerHeader LayerHeader::for_speed() const {
+  LayerHeader header = *this;
+  header.creation_overrides.insert(header.creation_overrides.begin(), "COMPRESS=ZSTD");
+  return header;
+}
+
 std::string name_of(Layer layer) {
   return std::array{"classes", "confidence", "source"}.at(static_cast<std::size_t>(layer));
 }

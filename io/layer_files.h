@@ -32,6 +32,10 @@ struct LayerHeader {
   /// Tells the layers of one map from those of others.
   std::string run;
   std::vector<std::string> creation_overrides;
+
+  /// The same with Zstandard in place of Deflate, unless the overrides say otherwise. That is several times as fast,
+  /// but fewer programs read it.
+  LayerHeader for_speed() const;
 };
 
 template <typename Pixel>

@@ -14,7 +14,7 @@ MapProducts::MapProducts(const Wanted& wanted, const SourceInfo& map, const Wind
       legend_(legend),
       areas_(areas),
       rasters_(wanted.classes, wanted.confidence, wanted.header),
-      unsieved_(wanted.unsieved, std::nullopt, wanted.header),
+      unsieved_(wanted.unsieved, std::nullopt, wanted.header.for_speed()),
       sieve_(cleanup.least_area, frame == window_ ? areas : io::ground_areas(map.grid.part(frame)),
              [this](RunRow runs) { add_merged_row(std::move(runs)); }),
       rows_(frame, [this](auto classes, auto confidence) { add_raw_row(classes, confidence); }),

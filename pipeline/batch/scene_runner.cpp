@@ -42,15 +42,17 @@ class SceneRunner {
   bool run() {
     const int threads = tbb::this_task_arena::max_concurrency();
     const auto at_once = static_cast<int>(devices_.size());
-    // Two that each have all the cores fill each other's idle moments, and the last one alone still uses them all.
-    const int share = std::min(threads, divide_up(2 * threads, at_once));
+    // The last ones get more than their share, since the others' cores are about to fall idle.
+    const auto share = [&](std::size_t index) {
+      return index + devices_.size() < scenes_.size() ? divide_up(threads, at_once) : threads;
+    };
     std::atomic<std::size_t> next = 0;
     std::vector<std::future<void>> slots;
     slots.reserve(devices_.size());
     for (const std::string& device : devices_) {
       slots.push_back(std::async(std::launch::async, [&] {
         for (std::size_t index = next++; index < scenes_.size(); index = next++)
-          take_turn(index, {device, share, false});
+          take_turn(index, {device, share(index), false});
       }));
     }
     for (std::future<void>& slot : slots) slot.get();

@@ -139,9 +139,10 @@ class CellMaker {
 
   template <typename Pixel>
   void write_layer(io::Layer layer, const std::vector<Pixel>& pixels) const {
-    io::LayerWriter<Pixel> writer(
-        scratch_.path() / cell_.layer(layer), layer,
-        {grid_.part(cell_.window), recipe_.legend, simulated_, cell_.name, recipe_.options.creation_options});
+    io::LayerWriter<Pixel> writer(scratch_.path() / cell_.layer(layer), layer,
+                                  io::LayerHeader{grid_.part(cell_.window), recipe_.legend, simulated_, cell_.name,
+                                                  recipe_.options.creation_options}
+                                      .for_speed());
     writer.write(frame_.moved(-cell_.window.x, -cell_.window.y), pixels);
     writer.finish();
   }

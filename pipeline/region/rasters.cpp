@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 /// The thumbnails of all cells on one grid.
 class Overview {
  public:
-  explicit Overview(const CellMap& map) : header_(map.header) {
+  explicit Overview(const CellMap& map) : header_(map.header.for_speed()) {
     constexpr std::size_t kMostPixels = 1U << 25U;
     const Grid& grid = map.header.grid;
     int step = Cell::kThumbnailStep;
