@@ -87,7 +87,7 @@ bool is_colour_rendering(const fs::path& path) {
 
 bool is_by_product(const fs::path& path) {
   static const std::regex pattern(
-      R"((^|[^a-z])(dsm|dtm|dem|[a-z]*ndvi|ndre|lci|osavi|labels?|mask|truth|preview|quicklook|browse|thumb(nail)?)\d*$)");
+      R"((^|[^a-z])(dsm|dtm|dem|[a-z]*ndvi|ndre|lci|osavi|labels?|mask|preview|quicklook|browse|thumb(nail)?)\d*$)");
   return is_colour_rendering(path) || std::regex_search(lower_case(path.stem().string()), pattern);
 }
 

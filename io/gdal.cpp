@@ -47,6 +47,8 @@ void start_gdal() {
     // Older GDALs, and so most installations of QGIS, look for an attribute table only in the side file.
     set_unless_configured("GTIFF_WRITE_RAT_TO_PAM", "YES");
     set_unless_configured("OGR_GPKG_MAX_RAM_USAGE_RTREE", "500000000");
+    // A row of a region crosses more cells than GDAL would keep open.
+    set_unless_configured("GDAL_MAX_DATASET_POOL_SIZE", "450");
     set_unless_configured("GDAL_HTTP_MAX_RETRY", "3");
     set_unless_configured("GDAL_HTTP_RETRY_DELAY", "2");
     GDALAllRegister();

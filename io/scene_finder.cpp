@@ -64,6 +64,7 @@ class SceneFinder {
     }
     for (auto& [folder, own] : images) add_images(folder, std::move(own));
     drop_parts_of_mosaics();
+    drop_simulated_truths();
     return std::move(found_);
   }
 
@@ -129,6 +130,16 @@ class SceneFinder {
         parts.insert(scene.files[i].path);
     }
     std::erase_if(found_.scenes, [&](const FoundScene& scene) { return parts.contains(scene.files.front().path); });
+  }
+
+  /// `simulate` leaves the true image beside its delivery.
+  void drop_simulated_truths() {
+    std::set<fs::path> truths;
+    for (const FoundScene& scene : found_.scenes) {
+      if (scene.form == Form::archive || scene.form == Form::delivery)
+        truths.insert(fs::path(scene.path).replace_filename("truth.tif"));
+    }
+    std::erase_if(found_.scenes, [&](const FoundScene& scene) { return truths.contains(scene.path); });
   }
 
   FolderIndex& index_;

@@ -58,6 +58,7 @@ SceneSurvey survey_scene(FoundScene::Form form, const std::string& path, bool on
   const SourceInfo info = read_source_info(*dataset, path);
   const Grid& grid = info.grid;
   SceneSurvey survey{.date = info.time.substr(0, 10)};
+  survey.resolution = grid.resolution().value_or(survey.resolution);
   const auto member = as_delivery_member(without_secrets(path));
   if (member && !is_processed(path)) {
     survey.product = member->scene_name();

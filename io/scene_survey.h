@@ -15,6 +15,8 @@ struct SceneSurvey {
   std::string date{};
   /// Its corners in degrees; none for an archive unless they were asked for.
   std::vector<Point> corners{};
+  /// In metres; GF-2's unless it has a geotransform.
+  double resolution = 0.8;
 };
 
 /// `path` is that of the scene's first file. Finding an archive's corners may mean reading all of it.

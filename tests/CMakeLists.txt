@@ -72,7 +72,7 @@ if(SYSTEM_PYTHON)
   set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/desktop)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/desktop)
   add_test(NAME Desktop.MakeMap COMMAND ${SYSTEM_PYTHON} ${scripts}/make_map.py $<TARGET_FILE:cropmap> ${folder})
-  add_test(NAME Desktop.Qgis COMMAND ${SYSTEM_PYTHON} ${scripts}/qgis_test.py ${folder})
+  add_test(NAME Desktop.Qgis COMMAND ${SYSTEM_PYTHON} ${scripts}/qgis_test.py $<TARGET_FILE:cropmap> ${folder})
   add_test(NAME Desktop.Browser COMMAND ${SYSTEM_PYTHON} ${scripts}/browser_test.py ${folder})
   set_tests_properties(Desktop.MakeMap PROPERTIES FIXTURES_SETUP map)
   set_tests_properties(Desktop.Qgis Desktop.Browser PROPERTIES

@@ -222,14 +222,14 @@ class BatchRun {
 void recover(const BatchFolder& folder) {
   constexpr std::chrono::days kLongestWait{7};
   for (const std::string& id : folder.ids_with_work()) {
-    std::error_code gone;
     if (!fs::exists(folder.ready(id)) && !fs::exists(folder.work(id) / "old") &&
-        fs::file_time_type::clock::now() - fs::last_write_time(folder.work(id), gone) < kLongestWait)
+        !is_older(folder.work(id), kLongestWait))
       continue;
     const io::FileLock claim(folder.claim(id), 0);
     if (!claim.held()) continue;
     folder.install(id);
-    fs::remove_all(folder.work(id), gone);
+    std::error_code later;
+    fs::remove_all(folder.work(id), later);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,18 +66,19 @@ ChildProcess::Ending ChildProcess::run() const {
   Ending ending;
   std::string unread;
   bool told_to_stop = false;
-  for (Stopwatch silence;;) {
+  // Counted, not timed, so that a run that was suspended does not take that for a stall.
+  for (int silent_tenths = 0;;) {
     if (stop_requested() && !std::exchange(told_to_stop, true)) ::kill(id, SIGUSR1);
     pollfd awaited{output, POLLIN, 0};
     if (::poll(&awaited, 1, 100) <= 0) {
-      ending.stalled = silence.seconds() > stall_seconds;
+      ending.stalled = ++silent_tenths > 10 * stall_seconds;
       if (ending.stalled) ::kill(id, SIGKILL);
       continue;
     }
     std::array<char, 1U << 14U> bytes{};
     const ssize_t count = ::read(output, bytes.data(), bytes.size());
     if (count <= 0) break;
-    silence = {};
+    silent_tenths = 0;
     unread.append(bytes.data(), count);
     for (std::size_t end = unread.find('\n'); end != std::string::npos; end = unread.find('\n')) {
       if (!take_line || !take_line(unread.substr(0, end))) ending.messages += unread.substr(0, end + 1);
@@ -90,10 +90,7 @@ ChildProcess::Ending ChildProcess::run() const {
   }
   ::close(output);
   int status = 0;
-  rusage usage{};
-  ::wait4(id, &status, 0, &usage);
-  for (const timeval& time : {usage.ru_utime, usage.ru_stime})
-    ending.core_seconds += static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+  ::waitpid(id, &status, 0);
   ending.messages += unread;
   if (WIFEXITED(status)) ending.exit_code = WEXITSTATUS(status);
   if (WIFSIGNALED(status)) ending.signal = WTERMSIG(status);

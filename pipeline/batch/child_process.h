@@ -14,7 +14,6 @@ struct ChildProcess {
     int exit_code = -1;
     int signal = 0;
     bool stalled = false;
-    double core_seconds = 0;
     /// The end of what it printed, apart from lines that were taken.
     std::string messages;
 

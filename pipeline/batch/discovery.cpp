@@ -42,9 +42,10 @@ bool is_same_flight(const BatchScene& scene, const SceneRecord& record) {
   Box now;
   for (const Point corner : record.corners) before.add(corner);
   for (const Point corner : scene.corners) now.add(corner);
-  const Point moved = (now.low + now.high - before.low - before.high) * 0.5;
-  const Point size{std::max(before.size().x, now.size().x), std::max(before.size().y, now.size().y)};
-  return 2 * std::abs(moved.x) < size.x && 2 * std::abs(moved.y) < size.y;
+  const Point shared{std::min(before.high.x, now.high.x) - std::max(before.low.x, now.low.x),
+                     std::min(before.high.y, now.high.y) - std::max(before.low.y, now.low.y)};
+  return shared.x > 0 &&
+         2 * shared.x * shared.y > std::min(before.size().x * before.size().y, now.size().x * now.size().y);
 }
 
 class Discoverer {
@@ -64,6 +65,7 @@ class Discoverer {
       return excluded.contains(file.path) || is_within(file.path, search_.folder.root());
     });
     io::Findings found = io::find_scenes(std::move(files), index_, search_.model_bands <= 3);
+    note_unknown_kinds(found);
     result_.passed_over = std::move(found.passed_over);
 
     std::vector<BatchScene> scenes = surveyed(std::move(found.scenes));
@@ -88,7 +90,11 @@ class Discoverer {
       throw InputError("{} lies in the output folder, which is never an input. Give -o a folder of its own.", input);
     std::error_code ignored;
     const bool is_pattern = io::is_pattern(input) && !fs::exists(input, ignored);
-    if (const auto file = is_pattern ? std::nullopt : io::find_file(input)) return files.push_back(*file);
+    if (const auto file = is_pattern ? std::nullopt : io::find_file(input)) {
+      files.push_back(*file);
+      named_files_.insert(input);
+      return;
+    }
     try {
       std::ranges::move(is_pattern ? index_.files_matching(input, BatchFolder::is_one)
                                    : index_.files_below(input, BatchFolder::is_one),
@@ -98,6 +104,16 @@ class Discoverer {
       const auto is_below = [&](const auto& entry) { return is_within(entry.second.path, io::without_secrets(input)); };
       if (std::ranges::count_if(records_, is_below) != 1) result_.unreadable.push_back({input, failure.what()});
     }
+  }
+
+  /// A file that the user named is not to vanish without a word.
+  void note_unknown_kinds(io::Findings& found) {
+    for (const io::PassedOver& file : found.passed_over) named_files_.erase(file.path);
+    for (const io::FoundScene& scene : found.scenes) {
+      for (const io::StoredFile& file : scene.files) named_files_.erase(file.path);
+    }
+    for (const std::string& path : named_files_)
+      found.passed_over.push_back({path, "it is no kind of scene that a batch takes, or serves another purpose"});
   }
 
   std::vector<BatchScene> surveyed(std::vector<io::FoundScene> found) {
@@ -124,7 +140,8 @@ class Discoverer {
     BatchScene scene{.id = survey.product.empty() ? "" : plain_name(survey.product),
                      .input = input,
                      .date = survey.date,
-                     .corners = survey.corners};
+                     .corners = survey.corners,
+                     .resolution = survey.resolution};
     // Flights are mostly filed by their date.
     if (scene.date.empty())
       scene.date = io::date_in(fs::path(scene.path()).parent_path().filename().string() + "/" + input.name);
@@ -190,6 +207,7 @@ class Discoverer {
   InputCache& cache_;
   Progress& progress_;
   std::map<std::string, SceneRecord> records_;
+  std::set<std::string> named_files_;
   std::set<std::string> taken_;
   std::map<std::string, BatchScene> by_id_;
   Discovery result_;

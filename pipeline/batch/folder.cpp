@@ -93,6 +93,12 @@ void BatchFolder::install(const std::string& id) const {
   fs::remove_all(work(id), later);
 }
 
+bool is_older(const fs::path& path, std::chrono::hours age) {
+  std::error_code missing;
+  const fs::file_time_type changed = fs::last_write_time(path, missing);
+  return !missing && fs::file_time_type::clock::now() - changed > age;
+}
+
 std::vector<std::string> names_in(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code missing;

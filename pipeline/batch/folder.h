@@ -51,6 +51,9 @@ class BatchFolder {
   Path state_;
 };
 
+/// False if it does not exist.
+bool is_older(const std::filesystem::path& path, std::chrono::hours age);
+
 /// The names in a folder that are not hidden, sorted; none if it does not exist.
 std::vector<std::string> names_in(const std::filesystem::path& folder);
 

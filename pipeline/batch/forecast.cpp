@@ -12,12 +12,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// docs/performance.md has the measurement behind this.
+/// About twice what simulated scenes take, since real ground is less even.
 constexpr double kUsualBytesPerPixel = 1;
 /// The cells and their fields hold again what the scenes do, and the previous edition stays for a day.
 constexpr double kFolderOverScenes = 2.5;
-
-double pixels_in(double hectares, double metres) { return hectares * kSquareMetresPerHectare / (metres * metres); }
 
 double network_seconds(double pixels, const BatchOptions& options, const std::vector<std::string>& devices) {
   const inference::Model model = open_model(options.model);
@@ -57,30 +55,29 @@ Report gaps_of(const std::vector<BatchScene>& scenes, const RegionOptions& regio
 Report forecast(const Inventory& inventory, const BatchOptions& options, const BatchFolder& folder) {
   const std::vector<BatchScene>& scenes = inventory.found().scenes;
   const std::optional<Point>& pixel = inventory.contract().pixel_size;
-  double metres = pixel ? std::sqrt(pixel->x * pixel->y) : 1;
+  double pixels = 0;
   double hectares = 0;
   double known_hectares = 0;
   double known_bytes = 0;
   double known_seconds = 0;
   for (const BatchScene& scene : scenes) {
     const bool needs_network = !scene.record || scene.record->keys.answer() != scene.keys.answer() || options.overwrite;
-    if (scene.status == Status::pending && needs_network) hectares += io::hectares_of(scene.corners);
+    const double own = scene.status == Status::pending && needs_network ? io::hectares_of(scene.corners) : 0;
+    hectares += own;
+    pixels += own * kSquareMetresPerHectare / (pixel ? pixel->x * pixel->y : scene.resolution * scene.resolution);
     if (!scene.record) continue;
-    if (!pixel) metres = scene.record->grid.resolution().value_or(metres);
-    if (scene.record->keys.model != inventory.model_key() || scene.record->core_seconds == 0) continue;
+    if (scene.record->keys.model != inventory.model_key() || scene.record->machine_seconds == 0) continue;
     known_hectares += io::hectares_of(scene.record->corners);
-    known_seconds += scene.record->core_seconds;
+    known_seconds += scene.record->machine_seconds;
     for (const auto& [name, bytes] : scene.record->sizes) known_bytes += static_cast<double>(bytes);
   }
 
   // A login node need not have the GPUs of the others.
   const std::vector<std::string> devices = options.slurm ? std::vector<std::string>{"cpu"} : devices_for(options);
-  const double pixels = pixels_in(hectares, metres);
   const bool by_experience = known_hectares > 0;
   double seconds = 0;
   if (hectares > 0) {
-    seconds = by_experience ? known_seconds * hectares / known_hectares / tbb::this_task_arena::max_concurrency()
-                            : network_seconds(pixels, options, devices);
+    seconds = by_experience ? known_seconds * hectares / known_hectares : network_seconds(pixels, options, devices);
   }
   fs::path existing = folder.root();
   while (!fs::exists(existing)) existing = existing.parent_path();

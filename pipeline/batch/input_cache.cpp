@@ -7,7 +7,7 @@
 
 namespace cropmap::pipeline {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, objection, product, date, corners, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, objection, product, date, corners, resolution, failure)
 
 InputCache::InputCache(std::filesystem::path path) : path_(std::move(path)), earlier_(read_record(path_)) {}
 

@@ -36,6 +36,12 @@ bool shapes_only_outputs(const std::string& option) {
   return options.contains(option);
 }
 
+/// One that was moved away meanwhile was still read as it had been.
+bool is_as_it_was(const io::StoredFile& file) {
+  const auto now = io::is_remote(file.path) ? std::nullopt : io::find_file(file.path);
+  return !now || (now->bytes == file.bytes && now->changed == file.changed);
+}
+
 SceneTable::Names names_of(const BatchScene& scene) {
   const fs::path path = scene.path();
   SceneTable::Names names{
@@ -175,14 +181,16 @@ bool Inventory::is_unchanged(const BatchScene& scene) const {
   for (const std::string& path : paths_in(scene.settings)) {
     if (option_files_.contains(path)) std::ranges::copy(option_files_.at(path), std::back_inserter(files));
   }
-  // A file that was moved away meanwhile was still read as it had been.
-  return std::ranges::all_of(files, [](const io::StoredFile& file) {
-    const auto now = io::is_remote(file.path) ? std::nullopt : io::find_file(file.path);
-    return !now || (now->bytes == file.bytes && now->changed == file.changed);
-  });
+  return std::ranges::all_of(files, is_as_it_was);
+}
+
+void Inventory::check_model() const {
+  if (!std::ranges::all_of(model_files_, is_as_it_was))
+    throw Error("{} changed during the run. The next run will use it.", options_.model.path);
 }
 
 RegionRequest Inventory::region_request() {
+  check_model();
   for (const std::string& id : folder_.scene_ids()) {
     const auto place = std::ranges::lower_bound(scenes(), id, {}, &BatchScene::id);
     if (place != scenes().end() && place->id == id) continue;

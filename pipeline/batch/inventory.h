@@ -23,6 +23,8 @@ class Inventory {
   std::string attempt_key(const BatchScene& scene) const;
   /// Whether the files that its keys stand for are still as they were.
   bool is_unchanged(const BatchScene& scene) const;
+  /// Throws an Error if the model's file has been replaced.
+  void check_model() const;
 
   /// Takes in the maps that are in the folder by now. The caller holds the region's lock.
   RegionRequest region_request();

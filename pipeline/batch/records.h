@@ -72,12 +72,12 @@ struct SceneRecord {
   bool controlled = false;
   /// Of each file, in bytes.
   std::map<std::string, std::uintmax_t> sizes;
-  /// For an unbroken run through the network, or else 0.
-  double core_seconds = 0;
+  /// Its share of the time of the scenes that ran side by side; 0 if it was resumed.
+  double machine_seconds = 0;
   double finished_at = 0;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SceneRecord, path, from_archive, identity, date, corners, keys, grid, outline, tag,
-                                   stamp, observed_ha, cloud_percent, simulated, controlled, sizes, core_seconds,
+                                   stamp, observed_ha, cloud_percent, simulated, controlled, sizes, machine_seconds,
                                    finished_at)
 
 }  // namespace cropmap::pipeline

@@ -35,6 +35,8 @@ struct BatchScene {
   std::string date{};
   std::vector<Point> corners{};
   SceneKeys keys{};
+  /// Of its input, roughly.
+  double resolution = 1;
   /// For its `map`.
   Settings settings{};
 

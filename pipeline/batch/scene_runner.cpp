@@ -25,6 +25,13 @@ bool tells_of_a_full_disk(const std::string& reason) {
   return std::regex_search(reason, pattern);
 }
 
+std::vector<Point> corners_of(const SceneRecord& record) {
+  const io::Reprojection to_degrees(record.grid.crs, io::geographic_crs());
+  std::vector<Point> corners = record.outline;
+  for (Point& corner : corners) corner = to_degrees.forward(record.grid.transform(corner));
+  return corners;
+}
+
 class SceneRunner {
  public:
   SceneRunner(const std::vector<BatchScene*>& scenes, const BatchOptions& options, const BatchFolder& folder,
@@ -73,6 +80,7 @@ class SceneRunner {
 
   void take_turn(std::size_t index, const Turn& turn) {
     throw_if_stop_requested();
+    inventory_.check_model();
     BatchScene& scene = *scenes_[index];
     // The children of a run that was just killed take a moment to go.
     const io::FileLock claim(folder_.claim(scene.id), turn.is_last ? 1 : 0);
@@ -129,6 +137,7 @@ class SceneRunner {
       told.update(message);
       return true;
     };
+    const Stopwatch clock;
     const auto ending = ChildProcess{words_for(scene, input, turn, work), "", take_line, claim.descriptor(),
                                      60 * options_.stall_minutes}
                             .run();
@@ -147,7 +156,7 @@ class SceneRunner {
     record.keys = scene.keys;
     record.finished_at = seconds_now();
     if (told["recalled"] == 0) {
-      record.core_seconds = ending.core_seconds;
+      record.machine_seconds = clock.seconds() / static_cast<double>(turn.is_last ? 1 : devices_.size());
     } else {
       log_.event("info", "resumed", {{"scene", scene.id}, {"tiles", told["recalled"]}});
     }
@@ -158,13 +167,6 @@ class SceneRunner {
     folder_.install(scene.id);
     scene.record = record;
     scene.set(Status::mapped);
-  }
-
-  static std::vector<Point> corners_of(const SceneRecord& record) {
-    const io::Reprojection to_degrees(record.grid.crs, io::geographic_crs());
-    std::vector<Point> corners = record.outline;
-    for (Point& corner : corners) corner = to_degrees.forward(record.grid.transform(corner));
-    return corners;
   }
 
   void note_setback(const BatchScene& scene) try {

@@ -95,7 +95,7 @@ std::vector<Settings> SceneTable::settings_of(const std::vector<Names>& scenes, 
     std::vector<std::string> meant;
     for (std::size_t index = 0; index < scenes.size(); ++index) {
       if (!is_meant(scenes[index], row.scene)) continue;
-      meant.push_back(scenes[index].paths.front());
+      meant.push_back(std::format("{} ({})", scenes[index].id, scenes[index].paths.front()));
       if (meant.size() == 1 && row_of[index] != 0)
         throw InputError("{}: rows {} and {} are both of {}.", path_, row_of[index], row.number, scenes[index].id);
       row_of[index] = row.number;
@@ -106,8 +106,8 @@ std::vector<Settings> SceneTable::settings_of(const std::vector<Names>& scenes, 
       }
     }
     if (meant.size() > 1)
-      throw InputError("{}, row {}: '{}' may be any of {}. Write more of its path.", path_, row.number, row.scene,
-                       listed(meant));
+      throw InputError("{}, row {}: '{}' may be any of {}. Write more of its path, or its id.", path_, row.number,
+                       row.scene, listed(meant));
     if (meant.empty()) unmatched.push_back(row.scene);
   }
   if (!unmatched.empty())

@@ -48,7 +48,7 @@ void print_forecast(const Report& report, std::ostream& out) {
                        gap["longitude"].get<double>(), gap["latitude"].get<double>());
   }
   if (forecast["hectares"] == 0) return;
-  out << std::format("Mapping {} would take {} on this machine, going by {}, and about {} of the {} that are free.\n",
+  out << std::format("Mapping {} would take about {}, going by {}, and about {} of the {} that are free.\n",
                      area_text(forecast["hectares"]), duration_text(forecast["seconds"]),
                      text_of(forecast["seconds_from"]), size_text(forecast["disk_bytes"]),
                      size_text(forecast["free_bytes"]));
@@ -62,7 +62,11 @@ void print_batch(const Report& report, std::ostream& out) {
     if (count != 0) counts.push_back(std::format("{} {}", count.get<int>(), status));
   }
   out << std::format("Scenes: {}.\n", counts.empty() ? "none" : listed(counts));
-  if (report.contains("forecast")) print_forecast(report, out);
+  if (report.contains("forecast")) {
+    print_forecast(report, out);
+  } else if (!report["passed_over"].empty()) {
+    out << std::format("Files that are no scenes: {}. --dry-run says why.\n", report["passed_over"].size());
+  }
   const Report& region = report["region"];
   const std::string folder = report["output"];
   if (region == "published") {

@@ -33,8 +33,14 @@ fs::path link_target(const std::string& file, const BatchFolder& folder) {
 }  // namespace
 
 Edition read_edition(const BatchFolder& folder) {
+  const bool existed = fs::exists(folder.current());
   const Record record = read_record(folder.current() / Edition::kRecord);
-  return record.is_null() ? Edition{} : record.get<Edition>();
+  if (!record.is_null()) return record;
+  // Without it, nothing would keep a smaller map from replacing this one.
+  if (existed)
+    throw Error("The record in {} cannot be read. To make the region anew from its scenes, delete that link.",
+                folder.current());
+  return {};
 }
 
 bool is_intact(const Edition& edition, const BatchFolder& folder) {
@@ -93,10 +99,7 @@ void sweep(const Edition& published, const BatchFolder& folder) {
     const fs::path path = folder.root() / name;
     if (fs::read_symlink(path, ignored) == link_target(name, folder) && !fs::exists(path)) fs::remove(path);
   }
-  const auto is_old = [&](const fs::path& path) {
-    return fs::file_time_type::clock::now() - fs::last_write_time(path, ignored) > kGrace;
-  };
-  const bool keep_previous = !is_old(folder.current());
+  const bool keep_previous = !is_older(folder.current(), kGrace);
   for (const std::string& name : names_in(folder.editions())) {
     const fs::path path = folder.editions() / name;
     if (!fs::equivalent(path, folder.current(), ignored) &&
@@ -104,7 +107,7 @@ void sweep(const Edition& published, const BatchFolder& folder) {
       fs::remove_all(path, ignored);
   }
   for (const std::string& name : names_in(folder.cells())) {
-    if (!std::ranges::binary_search(published.cells, name) && is_old(folder.cells() / name))
+    if (!std::ranges::binary_search(published.cells, name) && is_older(folder.cells() / name, kGrace))
       fs::remove_all(folder.cells() / name, ignored);
   }
 }

@@ -17,6 +17,7 @@ if __name__ == "__main__":
         "simulate --sensor pair --size 1100x800 --seed 3 -o sim",
         "train sim/truth.tif --labels sim/labels.tif --classes names.csv --network lite --epochs 1 -o m.safetensors",
         "map sim/truth.tif --model m.safetensors -o map",
+        "batch sim/truth.tif --model m.safetensors --settle 0 -o region",
         "vectorize map/classes.tif -o fields.shp",
         "stats map/classes.tif --zones map/fields.gpkg -o zones.gpkg",
         "sample map/classes.tif -o points.gpkg",

@@ -1,6 +1,7 @@
-"""Opens a map in headless QGIS, and checks its rasters with GDAL's COG validator. Argument: make_map.py's folder."""
+"""Opens a map in headless QGIS, and checks its rasters with GDAL's COG validator. Arguments: as for make_map.py."""
 
 import os
+import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -18,6 +19,7 @@ except ImportError as error:
     sys.exit(77)
 
 FOLDER = Path(sys.argv.pop())
+PROGRAM = sys.argv.pop()
 
 
 def render(layer, name):
@@ -54,6 +56,17 @@ class Qgis(unittest.TestCase):
                 layer = core.QgsVectorLayer(str(FOLDER / file))
                 self.assertEqual([item.label() for item in layer.renderer().legendSymbolItems()], NAMES + rest)
                 self.assertGreater(self.share_in_its_colour(layer, Path(file).name), 0.8)
+
+    def test_a_region_is_drawn_in_its_colours_also_while_the_next_is_published(self):
+        raster = core.QgsRasterLayer(str(FOLDER / "region/classes.vrt"))
+        fields = core.QgsVectorLayer(str(FOLDER / "region/fields.gpkg"))
+        self.assertEqual([label for label, _ in raster.legendSymbologyItems()], NAMES)
+        words = "batch sim/truth.tif --model m.safetensors --settle 0 -o region --min-area 50000 --quiet"
+        subprocess.run([PROGRAM, *words.split()], cwd=FOLDER, check=True)
+        self.assertGreater(self.share_in_its_colour(raster, "region"), 0.99)
+        before = fields.featureCount()
+        fields.reload()
+        self.assertLess(len(list(fields.getFeatures())), before)
 
     def test_a_sample_offers_the_class_names_and_hides_the_maps_answer(self):
         layer = core.QgsVectorLayer(str(FOLDER / "points.gpkg"))

@@ -181,6 +181,16 @@ TEST_F(Recovery, ASceneThatCrashesHangsOrRunsOutOfMemoryDoesNotStopTheRest) {
   EXPECT_EQ(scene_in(batch(), "long")["status"], "mapped");
 }
 
+TEST_F(Recovery, AModelThatIsReplacedDuringARunIsNotTakenForTheOldOne) {
+  write_long_scene();
+  const Process process(batch_words("--threads 1"));
+  child_of(process, "batch-scene");
+  inference::save_model(threshold_model(), "new.safetensors");
+  fs::rename("new.safetensors", "m.safetensors");
+  EXPECT_THAT(process.wait().errors, HasSubstr("changed during the run"));
+  EXPECT_TRUE(fs::is_empty("out/scenes"));
+}
+
 TEST_F(Recovery, OverlappingRunsDoEachSceneOnce) {
   write_row_of_scenes(0, 8);
   std::deque<Process> runs;
