@@ -33,7 +33,9 @@ MAPPING = (
     memory,
 )
 PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
-BENCHMARKS = {run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, kills)}
+BENCHMARKS = {
+    run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, kills)
+}
 
 
 def main() -> None:

@@ -160,7 +160,9 @@ def region(bench: Bench) -> None:
     print(f"Shifts left: {np.sqrt(np.mean(errors**2)):.2f} m RMS, {errors.max():.2f} m at most")
     stored = sum(path.stat().st_size for path in (out / "scenes").rglob("*"))
     everything = sum(path.stat().st_size for path in out.rglob("*") if not path.is_symlink())
-    print(f"scenes/ holds {stored / len(scenes) / size**2:.2f} bytes a pixel, the folder {everything / stored:.1f}x that")
+    print(
+        f"scenes/ holds {stored / len(scenes) / size**2:.2f} bytes a pixel, the folder {everything / stored:.1f}x that"
+    )
 
 
 def stray_scene(bench: Bench, like: Delivery) -> Delivery:

@@ -58,8 +58,9 @@ std::vector<StoredFile> dataset_files(const StoredFile& main, FolderIndex& index
   const auto add = [&](const StoredFile& file) {
     if (seen.insert(file.path).second) files.push_back(file);
   };
-  for (std::size_t next = 0; next < files.size(); ++next) {
-    const std::string path = files[next].path;
+  // The list grows on the way.
+  for (std::size_t next = 0; next < files.size();) {
+    const std::string path = files[next++].path;
     const std::string stem = fs::path(path).replace_extension();
     const std::string extension = lower_case(fs::path(without_secrets(path)).extension().string());
     for (const StoredFile& file : index.files_starting(stem)) {

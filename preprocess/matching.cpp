@@ -148,8 +148,10 @@ std::optional<Point> common_shift(const std::vector<PatchPair>& pairs, int radiu
   const std::optional<Point> first = peak_of(halves[0]);
   const std::optional<Point> second = peak_of(halves[1]);
   const cv::Mat1f all(halves[0] + halves[1]);
+  double best = 0;
+  cv::minMaxLoc(all, nullptr, &best);
   if (!first || !second || length(*first - *second) > 2 ||
-      *std::max_element(all.begin(), all.end()) <= kLeastCorrelation * std::sqrt(patch_energy * other_energy))
+      best <= kLeastCorrelation * std::sqrt(patch_energy * other_energy))
     return std::nullopt;
   return peak_of(all);
 }

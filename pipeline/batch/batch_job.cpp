@@ -125,13 +125,14 @@ class BatchRun {
     const bool disk_was_full =
         options_.stage != Stage::region && map_scenes(own_pending(), options_, folder_, inventory_, log_);
     if (options_.stage == Stage::scenes) return;
-    if (disk_was_full) return hold_back("The disk was full, so the region keeps its previous map.");
-    if (std::ranges::count(scenes_, Status::claimed, &BatchScene::status) > 0) {
+    if (disk_was_full) {
+      hold_back("The disk was full, so the region keeps its previous map.");
+    } else if (std::ranges::count(scenes_, Status::claimed, &BatchScene::status) > 0) {
       report_["region"] = "left to another run";
-      return;
+    } else {
+      const io::FileLock lock(folder_.region_lock(), kInfinity);
+      update_region();
     }
-    const io::FileLock lock(folder_.region_lock(), kInfinity);
-    update_region();
   }
 
   bool is_current(const Edition& edition, const RegionRequest& request) const {
@@ -196,7 +197,8 @@ class BatchRun {
     for (const char* status : kStatusNames) counts[status] = 0;
     Report rows = Report::array();
     for (std::size_t index = 0; Report& row : as_report(status_table(found()))) {
-      if (index < scenes_.size() && !is_own(scenes_[index++])) continue;
+      const std::size_t own = index++;
+      if (own < scenes_.size() && !is_own(scenes_[own])) continue;
       Report& count = counts[row["status"].get<std::string>()];
       count = count.get<int>() + 1;
       rows.push_back(std::move(row));
@@ -233,6 +235,26 @@ void recover(const BatchFolder& folder) {
   }
 }
 
+/// These files are for people and tools that watch, and their failure is no reason to hide the run's own result.
+void leave_file(const fs::path& path, const BatchOptions& options, RunLog& log,
+                const std::function<void(const fs::path&)>& write) try {
+  if (options.stage != Stage::scenes) io::replace_file(fs::absolute(path), write);
+} catch (const std::exception& failure) {
+  log.warn(failure.what());
+}
+
+void end_run(const Report& report, const BatchOptions& options, const BatchFolder& folder, RunLog& log) {
+  Report details;
+  for (const char* name : {"exit_code", "error", "region", "counts", "seconds"}) {
+    if (report.contains(name)) details[name] = report[name];
+  }
+  log.event(report["exit_code"] == 0 ? "info" : "error", "end", details);
+  if ((options.metrics.empty() && !BatchFolder::is_one(folder.root())) || report.value("region", Report()) == "queued")
+    return;
+  leave_file(options.metrics.empty() ? folder.root() / "metrics.prom" : options.metrics, options, log,
+             [&](const fs::path& path) { io::write_file(path, metrics_text(report, read_edition(folder), folder)); });
+}
+
 }  // namespace
 
 Report batch(const BatchOptions& options, Progress& user) {
@@ -246,27 +268,6 @@ Report batch(const BatchOptions& options, Progress& user) {
     if (!options.log.empty() || BatchFolder::is_one(folder.root()))
       log.open(options.log.empty() ? folder.root() / "log.jsonl" : options.log);
   };
-  // These are for people and tools that watch, and their failure is no reason to hide the run's own result.
-  const auto leave = [&](const fs::path& path, const std::function<void(const fs::path&)>& write) {
-    try {
-      if (options.stage != Stage::scenes) io::replace_file(fs::absolute(path), write);
-    } catch (const std::exception& failure) {
-      log.warn(failure.what());
-    }
-  };
-  const auto end = [&](Report& report) {
-    report["seconds"] = clock.seconds();
-    Report details;
-    for (const char* name : {"exit_code", "error", "region", "counts", "seconds"}) {
-      if (report.contains(name)) details[name] = report[name];
-    }
-    log.event(report["exit_code"] == 0 ? "info" : "error", "end", details);
-    if ((options.metrics.empty() && !BatchFolder::is_one(folder.root())) ||
-        report.value("region", Report()) == "queued")
-      return;
-    leave(options.metrics.empty() ? folder.root() / "metrics.prom" : options.metrics,
-          [&](const fs::path& path) { io::write_file(path, metrics_text(report, read_edition(folder), folder)); });
-  };
   try {
     open_log();
     recover(folder);
@@ -274,13 +275,14 @@ Report batch(const BatchOptions& options, Progress& user) {
     folder.create();
     open_log();
     Report report = run.run();
-    leave(folder.root() / "status.csv", [&](const fs::path& path) { io::write_csv(path, status_table(run.found())); });
-    end(report);
+    leave_file(folder.root() / "status.csv", options, log,
+               [&](const fs::path& path) { io::write_csv(path, status_table(run.found())); });
+    report["seconds"] = clock.seconds();
+    end_run(report, options, folder, log);
     return report;
   } catch (const std::exception& failure) {
-    Report report{{"exit_code", dynamic_cast<const InputError*>(&failure) != nullptr ? 2 : 1},
-                  {"error", failure.what()}};
-    end(report);
+    const int exit_code = dynamic_cast<const InputError*>(&failure) != nullptr ? 2 : 1;
+    end_run({{"exit_code", exit_code}, {"error", failure.what()}, {"seconds", clock.seconds()}}, options, folder, log);
     throw;
   }
 }

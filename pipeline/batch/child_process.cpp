@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <thread>
 
 #include "core/error.h"
 #include "core/progress.h"
@@ -94,6 +95,8 @@ ChildProcess::Ending ChildProcess::run() const {
   ending.messages += unread;
   if (WIFEXITED(status)) ending.exit_code = WEXITSTATUS(status);
   if (WIFSIGNALED(status)) ending.signal = WTERMSIG(status);
+  // Slurm signals one process after another, and a child that heard first has not failed.
+  if (ending.exit_code == 1 || ending.signal == SIGTERM) std::this_thread::sleep_for(std::chrono::milliseconds(250));
   if (!ending.succeeded()) throw_if_stop_requested();
   return ending;
 }

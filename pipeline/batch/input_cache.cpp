@@ -9,6 +9,16 @@ namespace cropmap::pipeline {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, objection, product, date, corners, resolution, failure)
 
+namespace {
+
+std::string survey_name(const io::FoundScene& scene, bool one_band_wanted) {
+  Record parts{one_band_wanted, scene.form};
+  for (const io::StoredFile& file : scene.files) parts.push_back({io::without_secrets(file.path), file.revision});
+  return key_of(parts);
+}
+
+}  // namespace
+
 InputCache::InputCache(std::filesystem::path path) : path_(std::move(path)), earlier_(read_record(path_)) {}
 
 Record InputCache::fingerprint_of(const io::StoredFile& file) {
@@ -45,9 +55,7 @@ std::vector<Survey> InputCache::surveys_of(const std::vector<io::FoundScene>& sc
   std::vector<std::string> names;
   std::vector<std::size_t> unknown;
   for (const io::FoundScene& scene : scenes) {
-    Record parts{one_band_wanted, scene.form};
-    for (const io::StoredFile& file : scene.files) parts.push_back({io::without_secrets(file.path), file.revision});
-    const std::string& name = names.emplace_back(key_of(parts));
+    const std::string& name = names.emplace_back(survey_name(scene, one_band_wanted));
     const bool enough = earlier_.contains(name) && (!corners_wanted || earlier_[name]["with_corners"] == true);
     if (enough) surveys[names.size() - 1] = used_[name] = earlier_[name];
     if (!enough) unknown.push_back(names.size() - 1);

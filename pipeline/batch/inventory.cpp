@@ -18,9 +18,11 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> paths_in(const Settings& settings) {
   std::vector<std::string> paths;
-  for (const auto& [option, values] : settings)
-    std::ranges::copy_if(values, std::back_inserter(paths),
-                         [&](const std::string& value) { return names_a_file(option, value); });
+  for (const auto& [option, values] : settings) {
+    for (const std::string& value : values) {
+      if (names_a_file(option, value)) paths.push_back(value);
+    }
+  }
   return paths;
 }
 
@@ -40,6 +42,14 @@ bool shapes_only_outputs(const std::string& option) {
 bool is_as_it_was(const io::StoredFile& file) {
   const auto now = io::is_remote(file.path) ? std::nullopt : io::find_file(file.path);
   return !now || (now->bytes == file.bytes && now->changed == file.changed);
+}
+
+[[noreturn]] void refuse_as_empty(const Discovery& found, const std::vector<std::string>& inputs) {
+  if (!found.unreadable.empty()) throw InputError("{}", found.unreadable.front().reason);
+  const std::vector<io::PassedOver>& others = found.passed_over;
+  throw InputError(
+      "There is no scene in {}.{}", listed(inputs),
+      others.empty() ? "" : std::format(" {} is passed over, since {}.", others.front().path, others.front().reason));
 }
 
 SceneTable::Names names_of(const BatchScene& scene) {
@@ -82,13 +92,7 @@ Inventory::Inventory(const BatchOptions& options, const BatchFolder& folder, Pro
     std::ranges::transform(files, std::back_inserter(search.excluded), &io::StoredFile::path);
 
   found_ = discover(search, index_, cache_, progress);
-  if (scenes().empty() && !found_.unreadable.empty()) throw InputError("{}", found_.unreadable.front().reason);
-  if (scenes().empty()) {
-    const std::vector<io::PassedOver>& others = found_.passed_over;
-    throw InputError(
-        "There is no scene in {}.{}", listed(options.inputs),
-        others.empty() ? "" : std::format(" {} is passed over, since {}.", others.front().path, others.front().reason));
-  }
+  if (scenes().empty()) refuse_as_empty(found_, options.inputs);
   std::vector<SceneTable::Names> names(scenes().size());
   std::ranges::transform(scenes(), names.begin(), names_of);
   for (auto scene = scenes().begin(); Settings& settings : table.settings_of(names, options.settings, progress)) {

@@ -37,7 +37,8 @@ std::string bytes_of(const Record& record) {
 Record read_record(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   Record record = Record::from_cbor(file, true, false);
-  return record.is_discarded() ? Record() : record;
+  if (record.is_discarded()) record = nullptr;
+  return record;
 }
 
 void write_record(const std::filesystem::path& path, const Record& record) { io::write_file(path, bytes_of(record)); }

@@ -84,12 +84,18 @@ class SceneRunner {
     BatchScene& scene = *scenes_[index];
     // The children of a run that was just killed take a moment to go.
     const io::FileLock claim(folder_.claim(scene.id), turn.is_last ? 1 : 0);
-    if (!claim.held()) return scene.set(Status::claimed, "Another run is mapping it.");
+    if (!claim.held()) {
+      scene.set(Status::claimed, "Another run is mapping it.");
+      return;
+    }
     const Stopwatch clock;
     try {
       folder_.install(scene.id);
       inventory_.look_again(scene);
-      if (scene.status != Status::pending) return advance(index, 1);
+      if (scene.status != Status::pending) {
+        advance(index, 1);
+        return;
+      }
       map(index, turn, claim);
     } catch (const std::exception& failure) {
       throw_if_stop_requested();
@@ -142,21 +148,28 @@ class SceneRunner {
                                      60 * options_.stall_minutes}
                             .run();
     if (ending.signal == SIGKILL && !ending.stalled && !turn.is_last) return;
-    if (!inventory_.is_unchanged(scene))
-      return scene.set(Status::arriving, "One of its files changed while it was being mapped.");
-    if (!ending.succeeded()) return scene.set(Status::failed, ending.reason());
-    if (told.contains("too_cloudy")) return scene.set(Status::skipped, told["too_cloudy"]);
+    if (!inventory_.is_unchanged(scene)) {
+      scene.set(Status::arriving, "One of its files changed while it was being mapped.");
+    } else if (!ending.succeeded()) {
+      scene.set(Status::failed, ending.reason());
+    } else if (told.contains("too_cloudy")) {
+      scene.set(Status::skipped, told["too_cloudy"]);
+    } else {
+      keep(scene, told, clock.seconds() / static_cast<double>(turn.is_last ? 1 : devices_.size()), work);
+    }
+  }
 
+  void keep(BatchScene& scene, const Record& told, double machine_seconds, const fs::path& work) const {
     SceneRecord record = told.at("record");
     record.path = scene.path();
-    record.from_archive = input.form == Form::archive;
+    record.from_archive = scene.input && scene.input->form == Form::archive;
     record.identity = scene.identity;
     record.date = scene.date;
     record.corners = corners_of(record);
     record.keys = scene.keys;
     record.finished_at = seconds_now();
     if (told["recalled"] == 0) {
-      record.machine_seconds = clock.seconds() / static_cast<double>(turn.is_last ? 1 : devices_.size());
+      record.machine_seconds = machine_seconds;
     } else {
       log_.event("info", "resumed", {{"scene", scene.id}, {"tiles", told["recalled"]}});
     }
@@ -173,7 +186,8 @@ class SceneRunner {
     const Record before = read_record(folder_.setback(scene.id));
     if (tells_of_a_full_disk(scene.reason) && (before.is_null() || !tells_of_a_full_disk(before["reason"])))
       disk_was_full_ = true;
-    if (!fs::exists(folder_.ready(scene.id))) fs::remove_all(folder_.work(scene.id));
+    const bool may_carry_on = scene.status == Status::failed && !tells_of_a_full_disk(scene.reason);
+    if (!may_carry_on && !fs::exists(folder_.ready(scene.id))) fs::remove_all(folder_.work(scene.id));
     if (scene.status == Status::arriving) return;
     replace_record(folder_.setback(scene.id), Setback{inventory_.attempt_key(scene), scene.status == Status::skipped,
                                                       scene.reason, seconds_now()});

@@ -2,6 +2,8 @@
 
 #include <oneapi/tbb/parallel_invoke.h>
 
+#include <ranges>
+
 #include "core/error.h"
 #include "io/ground.h"
 #include "io/region_file.h"
@@ -128,11 +130,11 @@ class CellMaker {
     for (int row = own.y; !own.empty() && row < own.bottom(); ++row) {
       const std::span pixels = row_of(mosaic_.map.classes, frame_, own, row);
       const auto is_observed = [](std::uint8_t value) { return value != kNoClass; };
+      const auto backwards = std::views::reverse(pixels);
       const auto left = static_cast<int>(std::ranges::find_if(pixels, is_observed) - pixels.begin());
       if (left < own.width)
-        box.add(Window{
-            own.x + left, row,
-            static_cast<int>(pixels.rend() - std::find_if(pixels.rbegin(), pixels.rend(), is_observed)) - left, 1});
+        box.add(Window{own.x + left, row,
+                       static_cast<int>(backwards.end() - std::ranges::find_if(backwards, is_observed)) - left, 1});
     }
     return box.window();
   }

@@ -103,7 +103,7 @@ class RegionMaker {
       placed_.push_back(std::move(scene));
     }
     if (placed_.empty()) throw InputError("No scene has a place in {}. Check --crs.", io::crs_name(lattice.home.crs));
-    if (last_number >= io::kNoSource) throw InputError("A region takes at most {} scenes.", io::kNoSource - 1);
+    if (last_number >= int{io::kNoSource}) throw InputError("A region takes at most {} scenes.", io::kNoSource - 1);
     if (options_.alignment != Alignment::none) {
       edition_.ties = align(placed_, lattice, edition_.lattice_key == earlier_.lattice_key ? earlier_ : Edition{},
                             options_.alignment == Alignment::keep_earlier, progress_);
@@ -131,8 +131,10 @@ class RegionMaker {
       std::erase_if(edition_.files, [](const std::string& file) { return file == kClasses || file == kConfidence; });
     const auto write_single = [&](const char* file, io::Layer layer) {
       if (!is_wanted(file)) return;
-      if (edition_.run != earlier_.run || !fs::exists(folder_.current() / file))
-        return write_single_layer(map, layer, draft_ / file);
+      if (edition_.run != earlier_.run || !fs::exists(folder_.current() / file)) {
+        write_single_layer(map, layer, draft_ / file);
+        return;
+      }
       carry_over(folder_.current() / file, draft_);
       if (layer == io::Layer::classes && fs::exists(folder_.current() / kClassNames))
         carry_over(folder_.current() / kClassNames, draft_);

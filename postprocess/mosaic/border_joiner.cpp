@@ -123,7 +123,8 @@ void BorderJoiner::add_edges(const Member& member, const Ring& outline, Edges& e
       continue;
     }
     const int start = CellBorder::position_on(*side, from);
-    const auto [low, high] = std::minmax({start, CellBorder::position_on(*side, to)});
+    const int low = std::min(start, CellBorder::position_on(*side, to));
+    const int high = std::max(start, CellBorder::position_on(*side, to));
     int done = low;
     const auto pass = [&](int position, bool kept) {
       const auto corner = [&](int along) { return from.x == to.x ? Corner{from.x, along} : Corner{along, from.y}; };

@@ -37,9 +37,9 @@ def render(layer, name):
 
 
 class Qgis(unittest.TestCase):
-    def share_in_its_colour(self, layer, name):
+    def share_in_its_colour(self, layer, name, truth="map/classes.tif"):
         image = render(layer, name)
-        classes = gdal.Open(str(FOLDER / "map/classes.tif")).ReadAsArray()
+        classes = gdal.Open(str(FOLDER / truth)).ReadAsArray()
         places = [(x, y) for x in range(3, image.width(), 11) for y in range(3, image.height(), 11)]
         self.assertGreater(len({classes[y, x] for x, y in places}), 1)
         return sum(image.pixelColor(x, y).name() == COLOURS[classes[y, x]] for x, y in places) / len(places)
@@ -61,9 +61,14 @@ class Qgis(unittest.TestCase):
         raster = core.QgsRasterLayer(str(FOLDER / "region/classes.vrt"))
         fields = core.QgsVectorLayer(str(FOLDER / "region/fields.gpkg"))
         self.assertEqual([label for label, _ in raster.legendSymbologyItems()], NAMES)
-        words = "batch sim/truth.tif --model m.safetensors --settle 0 -o region --min-area 50000 --quiet"
-        subprocess.run([PROGRAM, *words.split()], cwd=FOLDER, check=True)
         self.assertGreater(self.share_in_its_colour(raster, "region"), 0.99)
+        words = "batch sim/truth.tif --model m.safetensors --settle 0 -o region --min-area 2000 --quiet"
+        subprocess.run([PROGRAM, *words.split()], cwd=FOLDER, check=True)
+        # It shows one edition or the other, depending on whether QGIS still holds the file.
+        editions = ("region/.batch/previous/classes.tif", "region/classes.tif")
+        self.assertIn(1, [self.share_in_its_colour(raster, "region", truth) for truth in editions])
+        raster.reload()
+        self.assertEqual(self.share_in_its_colour(raster, "next_region", editions[1]), 1)
         before = fields.featureCount()
         fields.reload()
         self.assertLess(len(list(fields.getFeatures())), before)

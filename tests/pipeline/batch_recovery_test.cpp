@@ -181,6 +181,17 @@ TEST_F(Recovery, ASceneThatCrashesHangsOrRunsOutOfMemoryDoesNotStopTheRest) {
   EXPECT_EQ(scene_in(batch(), "long")["status"], "mapped");
 }
 
+TEST_F(Recovery, ASceneThatIsStoppedWithoutItsRunKeepsItsCheckpoint) {
+  write_long_scene();
+  const Process process(batch_words("--checkpoint 0.1 --threads 1"));
+  const pid_t worker = child_of(process, "batch-scene");
+  wait_until(has_checkpoint);
+  kill(worker, SIGTERM);
+  EXPECT_EQ(process.wait().exit_code, 3);
+  batch();
+  EXPECT_EQ(count_in_log("resumed"), 1);
+}
+
 TEST_F(Recovery, AModelThatIsReplacedDuringARunIsNotTakenForTheOldOne) {
   write_long_scene();
   const Process process(batch_words("--threads 1"));

@@ -47,7 +47,7 @@ std::multiset<std::pair<int, std::int64_t>> patches_in(Picture picture) {
     for (int column = 0; column < std::ssize(picture[0]); ++column) {
       const int value = picture[row][column];
       std::int64_t pixels = 0;
-      for (std::vector<Corner> open{{column, row}}; value != kNoClass && !open.empty();) {
+      for (std::vector<Corner> open{{column, row}}; value != int{kNoClass} && !open.empty();) {
         const auto [x, y] = open.back();
         open.pop_back();
         if (x < 0 || y < 0 || y == std::ssize(picture) || x == std::ssize(picture[0]) ||
@@ -171,7 +171,7 @@ TEST(Shifts, WithoutControlTheScenesThatAgreeStay) {
 }
 
 TEST(Shifts, ANewSceneMovesNoOtherUnlessItJoinsTwoGroups) {
-  std::vector<postprocess::Standing> scenes{{Point{1, 1}}, {Point{-9, 1}}, {}, {Point{}}};
+  const std::vector<postprocess::Standing> scenes{{Point{1, 1}}, {Point{-9, 1}}, {}, {Point{}}};
   std::vector<postprocess::Tie> ties{{0, 1, {10, 0}}, {0, 2, {0, 20}}, {1, 2, {-9, 20}}};
   std::vector<Point> shifts = adjust_shifts(scenes, ties, 3);
   EXPECT_EQ(length(shifts[0] - Point{1, 1}) + length(shifts[1] - Point{-9, 1}) + length(shifts[3]), 0);

@@ -61,7 +61,12 @@ def contents_of(out):
     """The fingerprint of the pixels, the areas, and where each scene was put."""
     areas = json.loads(run(PROGRAM, "stats", out / "classes.vrt", "--json", check=True).stdout)["areas"]
     run(PROGRAM, "sample", out / "classes.vrt", "-o", out.parent / "sample.csv", "--overwrite", check=True)
-    return rows_of(out.parent / "sample.csv")[0]["map_id"], areas, rows_of(out / "areas.csv"), rows_of(out / "scenes.csv")
+    return (
+        rows_of(out.parent / "sample.csv")[0]["map_id"],
+        areas,
+        rows_of(out / "areas.csv"),
+        rows_of(out / "scenes.csv"),
+    )
 
 
 if __name__ == "__main__":

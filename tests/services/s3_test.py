@@ -68,7 +68,9 @@ class S3(unittest.TestCase):
 
     def test_a_wrong_key_is_a_failure_that_keeps_the_map(self):
         batch("s3://scenes/spring", "-o", self.out)
-        report = batch("s3://scenes/spring", "-o", self.out, exit_code=3, env=os.environ | {"AWS_SECRET_ACCESS_KEY": "x"})
+        report = batch(
+            "s3://scenes/spring", "-o", self.out, exit_code=3, env=os.environ | {"AWS_SECRET_ACCESS_KEY": "x"}
+        )
         self.assertEqual(report["region"], "unchanged")
         self.assertIn("signature", report["scenes"][-1]["reason"].lower())
         self.assertEqual(batch("s3://scenes/emptied", "-o", self.out)["region"], "unchanged")

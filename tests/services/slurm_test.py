@@ -1,8 +1,10 @@
 """Runs batches on a Slurm of one node, in a network of its own. Arguments: the program and harness.py's folder."""
 
+import contextlib
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -106,6 +108,11 @@ class Slurm(unittest.TestCase):
         array = batch(*self.words, *SLURM, *slow)["scenes_job"]
         set_partition("UP")
         wait_until(lambda: list(self.out.glob(".batch/work/*/*/mark")))
+        # So that it cannot finish first. Slurm sends SIGCONT before SIGTERM.
+        for words in Path("/proc").glob("[0-9]*/cmdline"):
+            with contextlib.suppress(OSError):
+                if b"batch-scene" in words.read_bytes():
+                    os.kill(int(words.parent.name), signal.SIGSTOP)
         run("scontrol", "requeue", f"{array}_0", check=True)
         wait_until(lambda: run("squeue", "--noheader", "--format=%T", "-j", array).stdout.strip() == "PENDING")
         run("scontrol", "update", f"JobId={array}_0", "StartTime=now", check=True)
