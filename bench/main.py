@@ -13,7 +13,7 @@ from preparation_cost import prepare, scaling
 from quality import accuracy, distillation, overlap, parcels, precision
 from radiometry import atmosphere, clouds, haze
 from rasterio.errors import NotGeoreferencedWarning
-from regions import kills, region, sparse
+from regions import full, kills, region, sparse
 from sharpening import registration, sharpening
 from vectors import cleanup, growth, polygons, zonal
 
@@ -34,7 +34,7 @@ MAPPING = (
 )
 PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
 BENCHMARKS = {
-    run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, kills)
+    run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, full, kills)
 }
 
 

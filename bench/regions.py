@@ -13,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
-from chain import gaofen_model
+from chain import gaofen_model, own
 from harness import ROOT, Bench, Run, Word, cropmap, print_header, print_row, timed
 from osgeo import gdal, ogr, osr
+from preparation_cost import archive_of
 from rasterio.warp import Resampling, reproject, transform
 
 PROGRAM = ROOT / "build/bin/cropmap"
@@ -82,7 +83,7 @@ def peak_of_all(words: list[Word]) -> int:
         try:
             children = [path.read_text().split() for path in Path(f"/proc/{process.pid}/task").glob("*/children")]
             ids = [process.pid, *(child for some in children for child in some)]
-            peak = max(peak, sum(int(Path(f"/proc/{own}/statm").read_text().split()[1]) for own in ids))
+            peak = max(peak, sum(int(Path(f"/proc/{one}/statm").read_text().split()[1]) for one in ids))
         except OSError:
             pass
         time.sleep(0.02)
@@ -126,15 +127,15 @@ def shift_errors(scenes: list[Delivery], out: Path) -> np.ndarray:
 def observed_by_gdal(out: Path) -> float:
     """The share of pixels that the mosaic and GDAL's warp of the shifted scenes agree are observed."""
     with rasterio.open(out / "classes.vrt") as region:
-        own = region.read(1) != 255
-        union = np.zeros(own.shape, np.uint8)
+        observed = region.read(1) != 255
+        union = np.zeros(observed.shape, np.uint8)
         for row in rows_of(out / "scenes.csv"):
             moved = rasterio.Affine.translation(-float(row["shift_east_m"]), -float(row["shift_north_m"]))
             with rasterio.open(out / "scenes" / row["scene"] / "classes.tif") as scene:
                 source = {"src_transform": scene.transform, "src_crs": scene.crs, "src_nodata": 0}
                 target = {"dst_transform": moved * region.transform, "dst_crs": region.crs, "init_dest_nodata": False}
                 reproject(scene.read_masks(1), union, **source, **target, resampling=Resampling.nearest)
-    return float(own.sum() / np.count_nonzero(union))
+    return float(observed.sum() / np.count_nonzero(union))
 
 
 def region(bench: Bench) -> None:
@@ -198,6 +199,22 @@ def sparse(bench: Bench) -> None:
             print_row(f"{name}, adding {size}²", len(scenes), pixels, *times, run.report["cells_written"])
 
 
+def full(bench: Bench) -> None:
+    """Map a simulated delivery of the real size as one scene of a large region, once."""
+    folder = bench.delivery("gf2-29200", "--size", "29200x27620", "--no-truth")
+    archive, out = archive_of(folder), bench.work / "batch"
+    alone = own(bench, archive, folder / "dem.tif", "surface").seconds
+    shutil.rmtree(out, ignore_errors=True)
+    os.sync()
+    options: list[Word] = ["--dem", folder / "dem.tif", "--model", gaofen_model(bench, "surface"), "--settle", 0]
+    run = cropmap("batch", archive, *options, "--device", "cpu", "--single-file", 0, "-o", out)
+    sizes = [sum(path.stat().st_size for path in (out / name).rglob("*")) for name in ("scenes", "cells")]
+    sizes.append((out / "fields.gpkg").stat().st_size)
+    print_header("map, s", "batch, s", "Of that, the scene", "Ratio", "Peak MB", "scenes/, cells/ and fields.gpkg, MB")
+    times = f"{alone:.0f}", f"{run.seconds:.0f}", f"{run.report['scenes'][0]['seconds']:.0f}"
+    print_row(*times, f"{run.seconds / alone:.2f}", run.peak_megabytes, ", ".join(str(size >> 20) for size in sizes))
+
+
 def contents_of(out: Path) -> list[bytes]:
     """Reads every published file and every scene's rasters to the end, so damage raises an error."""
     for path in (out / "scenes").glob("*/*.tif"):
@@ -215,7 +232,8 @@ def kills(bench: Bench) -> None:
     gdal.UseExceptions()
     scenes = block_of(bench, 2048)[:17]
     out = bench.work / "batch"
-    first = batch(bench, scenes[:5], out, anew=True) and contents_of(out)
+    batch(bench, scenes[:5], out, anew=True)
+    first = contents_of(out)
     batch(bench, scenes, out)
     final = contents_of(out)
     chance = random.Random(1)

@@ -97,6 +97,7 @@ std::vector<StoredFile> sorted(std::vector<StoredFile> files) {
 }  // namespace
 
 std::string full_path(const std::string& location) {
+  if (location.empty()) throw InputError("A path is empty. Is a variable not set?");
   std::string path = location.starts_with("http://") || location.starts_with("https://") ? "/vsicurl/" + location
                                                                                          : VSIURIToVSIPath(location);
   if (!is_remote(path)) path = fs::absolute(path).lexically_normal();

@@ -13,14 +13,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty for a column that is none.
-std::string option_in(const std::string& column) {
+constexpr std::array kOptions{"date",   "mask",  "gcps", "aot",    "dem",   "height", "heights", "reference-image",
+                              "clouds", "gains", "pan",  "panels", "stack", "bands",  "camera",  "scale"};
+
+/// Empty for a column of the user's own. Throws an InputError for one that was probably meant as an option.
+std::string option_in(const std::string& column, const std::string& path) {
   static const std::map<std::string, std::string> synonyms{{"controlpoints", "gcps"}, {"aerosoldepth", "aot"}};
-  if (synonyms.contains(squeezed(column))) return synonyms.at(squeezed(column));
-  for (const char* option : {"date", "mask", "gcps", "aot", "dem", "height", "heights", "reference-image", "clouds",
-                             "gains", "pan", "panels", "stack", "bands", "camera", "scale"}) {
-    if (squeezed(option) == squeezed(column)) return option;
+  static const std::regex near_miss("mask|gcp|control|aot|aod|aerosol|^dates$|acquisition");
+  const std::string name = squeezed(column);
+  if (synonyms.contains(name)) return synonyms.at(name);
+  bool is_near = std::regex_search(name, near_miss);
+  for (const char* option : kOptions) {
+    if (squeezed(option) == name) return option;
+    is_near = is_near || std::ranges::is_permutation(squeezed(option), name);
   }
+  if (is_near)
+    throw InputError("{} has the column '{}', which would be ignored. Rename it, such as to date, mask, gcps or aot.",
+                     path, column);
   return "";
 }
 
@@ -66,8 +75,8 @@ SceneTable::SceneTable(std::string path, Progress& progress) : path_(std::move(p
     if (record["scene"].empty()) throw InputError("{}, row {}: it names no scene.", path_, record.row);
     Row& row = rows_.emplace_back(record.row, record["scene"]);
     for (const auto& [column, cell] : record.cells) {
-      const std::string option = option_in(column);
-      if (cell.empty() || column == "scene" || column == "note" || column == "notes") continue;
+      const std::string option = option_in(column, path_);
+      if (cell.empty() || column == "scene") continue;
       if (option.empty()) {
         unknown.insert(column);
       } else {
@@ -75,12 +84,9 @@ SceneTable::SceneTable(std::string path, Progress& progress) : path_(std::move(p
       }
     }
   }
-  if (!unknown.empty()) {
-    throw InputError(
-        "{} has the unknown columns {}. It may have scene, date, mask, gcps, aot, note, and those that the manual "
-        "lists.",
-        path_, listed({unknown.begin(), unknown.end()}));
-  }
+  if (!unknown.empty())
+    progress.note(
+        std::format("These columns of {} are not used: {}.", path_, listed({unknown.begin(), unknown.end()})));
   if (rows_.empty()) progress.warn(std::format("{} has no rows.", path_));
 }
 

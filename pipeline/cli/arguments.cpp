@@ -69,6 +69,7 @@ Arguments::Arguments(const Texts& words, const std::vector<Options>& options) {
       values_[name] = {*text};
     } else {
       values_[name] = variable.as<Texts>();
+      if (std::ranges::count(values_[name], "") > 0) throw InputError("--{} has an empty value.", name);
     }
   }
 }

@@ -243,7 +243,7 @@ TEST_F(Batch, TheSceneTableGivesEachSceneItsOwnValues) {
 
 TEST_F(Batch, MistakesAreRefusedBeforeAnythingIsWritten) {
   write_scene("in/again/a.tif", {{0, 200, 64, 64}});
-  for (const auto& [table, cause] : {std::pair("scene,maks\nb,x\n", "unknown columns maks"),
+  for (const auto& [table, cause] : {std::pair("scene,maks\nb,x\n", "column 'maks'"),
                                      {"scene,date\nb,04/05/2021\n", "row 2: write the date"},
                                      {"scene,aot\na.tif,1\n", "Write more of its path"},
                                      {"scene,aot\nb,1\nb.tif,2\n", "rows 2 and 3"}}) {
