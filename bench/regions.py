@@ -218,7 +218,7 @@ def full(bench: Bench) -> None:
 def contents_of(out: Path) -> list[bytes]:
     """Reads every published file and every scene's rasters to the end, so damage raises an error."""
     for path in (out / "scenes").glob("*/*.tif"):
-        gdal.Open(path).GetRasterBand(1).Checksum()
+        gdal.Open(path).ReadRaster()
     if not (out / "classes.vrt").exists():
         return []
     names = ("classes.vrt", "confidence.vrt", "source.vrt", "classes.tif")
