@@ -53,7 +53,7 @@ class Recovery : public InBatchFolder {
     inference::save_model(model, "m.safetensors");
   }
 
-  static void write_long_scene() { write_scene("in/long.tif", {{0, 0, 1500, 1500}}); }
+  static void write_long_scene() { write_scene("in/long.tif", {{0, 0, 2200, 2200}}); }
 
   static void write_row_of_scenes(int first, int end) {
     for (int index = first; index < end; ++index)
@@ -126,18 +126,19 @@ TEST_F(Recovery, FiftyKillsAtRandomMomentsLeaveTheOldMapOrTheNew) {
   const std::string before = contents_of_region("out");
   write_row_of_scenes(2, 4);
   write_scene("in/1.tif", {{100, 0, 160, 300}, patchwork, {2, 0}, "2021-04-20"});
-  const double seconds = batch()["seconds"];
+  double seconds = batch()["seconds"];
   const std::string after = contents_of_region("out");
 
   restart();
   for (int kills = 0, attempt = 0; kills < 50; ++attempt) {
     const Process process(batch_words("--checkpoint 0.01"));
-    std::this_thread::sleep_for(
-        std::chrono::duration<double>(seconds * noise(9, attempt, 0) * (1 + (attempt / 100.0))));
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds * noise(9, attempt, 0)));
     process.signal(SIGKILL);
     const Result result = process.wait();
     ASSERT_THAT(result.exit_code, ::testing::AnyOf(-1, 0)) << result.errors;
     kills += result.exit_code == -1 ? 1 : 0;
+    // The moments follow the pace of the machine, so that most runs are killed and some get through.
+    seconds *= result.exit_code == -1 ? 1.03 : 0.85;
     const std::string now = contents_of_region("out");
     ASSERT_TRUE(now == after || (now == before && result.exit_code != 0)) << "after attempt " << attempt;
     for (const fs::directory_entry& scene : fs::directory_iterator("out/scenes")) {
