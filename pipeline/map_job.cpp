@@ -114,7 +114,7 @@ Report map(const MapOptions& options, Progress& user) {
                         if_wanted(kPage) ? mapper.statistics() : std::vector<BandStatistics>(),
                         mapper.scene().clip.has_value()},
                        scene, mapper.frame(cleanup.reach), legend, areas, cleanup);
-  const std::string tag = answer_tag(mapper, facts);
+  const std::string tag = options.batch ? answer_tag(mapper, facts) : "";
   const auto memory = options.batch ? memory_for(*options.batch, tag, products.preview()) : nullptr;
   end_stage("opening");
 

@@ -17,7 +17,9 @@ constexpr double kUsualBytesPerPixel = 1;
 /// The cells and their fields hold again what the scenes do, and the previous edition stays for a day.
 constexpr double kFolderOverScenes = 2.5;
 
-double network_seconds(double pixels, const BatchOptions& options, const std::vector<std::string>& devices) {
+double network_seconds(double pixels, const BatchOptions& options) {
+  // A login node need not have the GPUs of the others.
+  const std::vector<std::string> devices = options.slurm ? std::vector<std::string>{"cpu"} : devices_for(options);
   const inference::Model model = open_model(options.model);
   const inference::Device device = inference::choose_device(devices.front());
   const Window tile{0, 0, model.contract.tile_size, model.contract.tile_size};
@@ -72,12 +74,10 @@ Report forecast(const Inventory& inventory, const BatchOptions& options, const B
     for (const auto& [name, bytes] : scene.record->sizes) known_bytes += static_cast<double>(bytes);
   }
 
-  // A login node need not have the GPUs of the others.
-  const std::vector<std::string> devices = options.slurm ? std::vector<std::string>{"cpu"} : devices_for(options);
   const bool by_experience = known_hectares > 0;
   double seconds = 0;
   if (hectares > 0) {
-    seconds = by_experience ? known_seconds * hectares / known_hectares : network_seconds(pixels, options, devices);
+    seconds = by_experience ? known_seconds * hectares / known_hectares : network_seconds(pixels, options);
   }
   fs::path existing = folder.root();
   while (!fs::exists(existing)) existing = existing.parent_path();

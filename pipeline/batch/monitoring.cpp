@@ -3,13 +3,14 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "core/error.h"
+#include "pipeline/report/facts.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 std::string label(const char* name, const std::string& value) {
   // By way of JSON, which mends text that is not UTF-8.
-  std::string text = Report::parse(Report(value).dump(-1, ' ', false, Report::error_handler_t::replace));
+  std::string text = Report::parse(as_text(value));
   for (const auto& [plain, escaped] : {std::pair("\\", R"(\\)"), std::pair("\"", R"(\")"), std::pair("\n", R"(\n)")})
     boost::replace_all(text, plain, escaped);
   return std::format(R"({}="{}")", name, text);

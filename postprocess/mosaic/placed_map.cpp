@@ -51,7 +51,7 @@ void PlacedMap::read_tile(const Window& tile, ClassBlock& block) const {
   const Window needed =
       only_moved ? part.moved(static_cast<int>(whole.x), static_cast<int>(whole.y)) : reach.window().grown(1);
   const std::vector<std::uint8_t> classes = classes_.read(needed);
-  const std::vector<std::uint8_t> confidence = confidence_ ? confidence_->read(needed) : classes;
+  const auto confidence = confidence_ ? confidence_->read(needed) : std::vector<std::uint8_t>();
   const auto fill = [&](const auto& copy) {
     copy(classes.data(), block.classes.data());
     if (confidence_) copy(confidence.data(), block.confidence.data());
