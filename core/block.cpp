@@ -19,6 +19,12 @@ void Block::paste(const Block& other) {
   copy_overlap(other.valid.data(), other.window, valid.data(), window);
 }
 
+Block Block::part(const Window& other_window) const {
+  Block block(other_window, bands);
+  block.paste(*this);
+  return block;
+}
+
 void Block::restrict_to(const Block& other) {
   std::ranges::transform(valid, other.valid, valid.begin(), std::bit_and<std::uint8_t>{});
 }

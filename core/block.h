@@ -29,6 +29,8 @@ struct Block {
   std::size_t valid_count() const;
   /// Takes over the pixels that `other` shares with this block.
   void paste(const Block& other);
+  /// A copy of `other_window`, invalid where that reaches beyond this block.
+  Block part(const Window& other_window) const;
   /// Leaves valid only what is valid in `other` too, which has the same size. Values stay as they are.
   void restrict_to(const Block& other);
   /// Restores the zeros after values or mask have changed.

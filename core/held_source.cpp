@@ -4,11 +4,7 @@ namespace cropmap {
 
 SourcePtr held(SourceInfo info, Block block) {
   info.bands.resize(block.bands);
-  return make_source(std::move(info), [block = std::move(block)](const Window& window) {
-    Block part(window, block.bands);
-    part.paste(block);
-    return part;
-  });
+  return make_source(std::move(info), [block = std::move(block)](const Window& window) { return block.part(window); });
 }
 
 SourcePtr cropped(SourcePtr source, const Window& window) {

@@ -113,17 +113,21 @@ Legend legend_from_labels(const std::vector<std::string>& labels) {
   return legend;
 }
 
-int ensure_background(Legend& legend) {
+std::optional<int> background_of(const Legend& legend) {
   const auto named_background = [](const MapClass& entry) {
     const std::string name = lower_case(entry.name);
     return name == "background" || name == "other" || name == "non-crop";
   };
-  if (const auto index = index_where(legend, named_background)) return *index;
-  int value = 0;
-  while (index_where(legend, [&](const MapClass& entry) { return entry.value == value; })) ++value;
+  if (const auto index = index_where(legend, named_background)) return index;
   // Value 0 is the usual background, but only a class that takes "everything else" is known to be one.
   const auto rest = class_listing(legend, "*");
-  if (rest && legend[*rest].value == 0) return *rest;
+  return rest && legend[*rest].value == 0 ? rest : std::nullopt;
+}
+
+int ensure_background(Legend& legend) {
+  if (const auto index = background_of(legend)) return *index;
+  int value = 0;
+  while (index_where(legend, [&](const MapClass& entry) { return entry.value == value; })) ++value;
   if (value >= int{kNoClass}) throw InputError("The legend has no value left for a background class.");
   const auto place = std::ranges::find_if(legend, [&](const MapClass& entry) { return entry.value > value; });
   const auto index = static_cast<int>(place - legend.begin());

@@ -50,6 +50,8 @@ std::optional<int> class_of(const Legend& legend, const std::string& label);
 /// A class for each label. Labels that are all whole numbers up to 254 keep their values; others count from 1.
 Legend legend_from_labels(const std::vector<std::string>& labels);
 
+/// The index of the class that stands for no crop, by its name or because it is class 0 and takes "*".
+std::optional<int> background_of(const Legend& legend);
 /// The index of the class for unlabelled ground, which is added if the legend has none.
 int ensure_background(Legend& legend);
 

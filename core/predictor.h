@@ -18,7 +18,8 @@ class Predictor {
   virtual int class_count() const = 0;
   /// How many tiles it is best to pass at once.
   virtual int batch_size() const { return 1; }
-  /// Takes tiles of one size. Each result has its tile's window and mask, and a plane for each class.
+  /// Takes tiles of one size. Each result has its tile's window and mask, and a plane for each class. A classifier of
+  /// patches answers only for their centre pixels.
   virtual std::vector<Block> predict(std::span<const Block> tiles) const = 0;
 };
 

@@ -15,6 +15,8 @@ class Progress {
 
   virtual void note(const std::string& /*message*/) {}
   virtual void warn(const std::string& /*message*/) {}
+  /// A few words on how the current task stands, to show with its progress.
+  virtual void describe_state(const std::string& /*words*/) {}
   /// `fraction` of the named task is done.
   virtual void advance(const std::string& /*task*/, double /*fraction*/) {}
 };

@@ -31,6 +31,13 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// Where a side is even, the pixel just past its middle.
+inline Window centre_pixel(const Window& window) {
+  return {window.x + (window.width / 2), window.y + (window.height / 2), 1, 1};
+}
+/// The square whose `centre_pixel` is at column `x` and row `y`.
+inline Window square_around(int x, int y, int side) { return {x - (side / 2), y - (side / 2), side, side}; }
+
 /// The parts into which a lattice of `size` pixels, anchored at the grid's origin, cuts `window`; row by row.
 std::vector<Window> split(const Window& window, int size);
 

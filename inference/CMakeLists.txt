@@ -1,13 +1,17 @@
 # The networks and the model file, which need no other compiled library.
 add_library(cropmap_networks STATIC
+  attention_blocks.cpp
   contract.cpp
   device.cpp
   folding.cpp
   graph.cpp
   model.cpp
   module.cpp
+  object_learners.cpp
   precision.cpp
   safetensors.cpp
+  transfer.cpp
+  networks/acmix_resnet50.cpp
   networks/lite.cpp
   networks/maf_recnet.cpp
   networks/registry.cpp
@@ -30,6 +34,7 @@ endif()
 
 add_library(cropmap_inference STATIC
   runner.cpp
+  cpu/attention_mix.cpp
   cpu/calibration.cpp
   cpu/convolution.cpp
   cpu/cpu_predictor.cpp

@@ -1,8 +1,10 @@
 #include "inference/contract.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "inference/networks/registry.h"
 
 namespace cropmap::inference {
 namespace {
@@ -19,16 +21,57 @@ std::optional<T> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<T>());
 }
 
+constexpr std::array kTaskNames{"segmentation", "patch_classification", "object_classification"};
+
+/// Files from before these keys existed have none of them.
+void read_task(const Json& json, Contract& contract, const auto& require) {
+  constexpr std::size_t kMostScales = 8;
+  const auto* task = std::ranges::find(kTaskNames, json.at("task").get<std::string>());
+  require(task != kTaskNames.end(), "task");
+  contract.task = static_cast<Task>(task - kTaskNames.begin());
+  json.at("network").value("without", Json::array()).get_to(contract.without);
+  if (contract.task == Task::segmentation) return;
+  json.at("object_scales").get_to(contract.object_scales);
+  const std::vector<double>& scales = contract.object_scales;
+  require(!scales.empty() && scales.size() <= kMostScales && std::ranges::is_sorted(scales) && scales.front() > 1e-9 &&
+              scales.back() < 1e9,
+          "list of object scales");
+  if (contract.task == Task::patches) {
+    contract.patch_size = json.at("patch");
+    require(is_patch_size(contract.patch_size), "patch");
+    return;
+  }
+  for (const Json& feature : json.at("features"))
+    contract.features.push_back({feature.at("name"), feature.at("importance")});
+}
+
+Json task_to_json(const Contract& contract) {
+  Json json{{"network", {{"name", contract.network}, {"revision", contract.revision}}},
+            {"task", kTaskNames.at(static_cast<std::size_t>(contract.task))}};
+  if (!contract.without.empty()) json["network"]["without"] = contract.without;
+  if (contract.task == Task::patches) json["patch"] = contract.patch_size;
+  if (contract.task != Task::segmentation) json["object_scales"] = contract.object_scales;
+  for (const auto& [name, importance] : contract.features)
+    json["features"].push_back({{"name", name}, {"importance", importance}});
+  return json;
+}
+
 Contract from_json(const Json& json, const std::string& origin) {
   const auto require = [&](bool sound, const char* part) {
     if (!sound) throw InputError("{} is damaged: its contract has an impossible {}.", origin, part);
   };
-  require(json.at("task") == "segmentation", "task");
   require(json.at("nodata_fill") == "mean", "nodata fill");
 
   Contract contract;
   contract.network = json.at("network").at("name");
   contract.revision = json.at("network").at("revision");
+  read_task(json, contract, require);
+  for (const Json& ground : json.value("trained_on", Json::array())) {
+    contract.trained_on.push_back({ground.at("crs"), {ground.at("transform")}, ground.at("runs"), ground.at("scenes")});
+    require(contract.trained_on.back().transform.determinant() != 0 &&
+                std::ranges::is_sorted(contract.trained_on.back().runs),
+            "training ground");
+  }
   for (const Json& band : json.at("bands")) {
     contract.bands.push_back({band.at("name"), unless_null<double>(band.at("wavelength_nm"))});
     contract.bands.back().day_of_year = unless_null<int>(band.value("day_of_year", Json()));
@@ -80,21 +123,23 @@ Json to_json(const Contract& contract) {
     legend.push_back(
         {{"value", entry.value}, {"name", entry.name}, {"color", to_hex(entry.colour)}, {"labels", entry.labels}});
   }
-  return {{"format", Contract::kFormatVersion},
-          {"network", {{"name", contract.network}, {"revision", contract.revision}}},
-          {"task", "segmentation"},
-          {"bands", bands},
-          {"values", to_string(contract.kind)},
-          {"preparation", contract.steps},
-          {"nodata_fill", "mean"},
-          {"pixel_size_m", contract.pixel_size ? Json{contract.pixel_size->x, contract.pixel_size->y} : Json()},
-          {"tile", contract.tile_size},
-          {"legend", legend},
-          {"day_of_year", or_null(contract.day_of_year)},
-          {"simulated", contract.simulated},
-          {"validation", if_measured({{"mean_iou", contract.validation_mean_iou},
-                                      {"overall_accuracy", contract.validation_accuracy},
-                                      {"against", contract.validated_on_teacher ? "teacher" : "labels"}})}};
+  Json json{{"format", Contract::kFormatVersion}};
+  json.update(task_to_json(contract));
+  json.update({{"bands", bands},
+               {"values", to_string(contract.kind)},
+               {"preparation", contract.steps},
+               {"nodata_fill", "mean"},
+               {"pixel_size_m", contract.pixel_size ? Json{contract.pixel_size->x, contract.pixel_size->y} : Json()},
+               {"tile", contract.tile_size},
+               {"legend", legend},
+               {"day_of_year", or_null(contract.day_of_year)},
+               {"simulated", contract.simulated},
+               {"validation", if_measured({{"mean_iou", contract.validation_mean_iou},
+                                           {"overall_accuracy", contract.validation_accuracy},
+                                           {"against", contract.validated_on_teacher ? "teacher" : "labels"}})}});
+  for (const auto& [crs, transform, runs, scenes] : contract.trained_on)
+    json["trained_on"].push_back({{"crs", crs}, {"transform", transform.terms}, {"runs", runs}, {"scenes", scenes}});
+  return json;
 }
 
 Contract parse_contract(const std::string& text, const std::string& origin) {

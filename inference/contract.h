@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -11,6 +12,28 @@
 
 namespace cropmap::inference {
 
+/// What a model gives its answers for: each pixel of a tile, the centre of a patch, or an image object.
+enum class Task : std::uint8_t { segmentation, patches, objects };
+
+/// Something measured of each image object.
+struct ObjectFeature {
+  std::string name;
+  /// Those of a model add up to one.
+  double importance = 0;
+};
+
+/// Where a model's training labels lay, in the squares of a lattice.
+struct TrainedGround {
+  /// Empty for none. Coordinates then say nothing, and only the `scenes` count.
+  std::string crs;
+  /// From a square's column and row to map coordinates.
+  Affine transform;
+  /// A row, its first column, and the column after its last; sorted.
+  std::vector<std::array<int, 3>> runs;
+  /// Digests of the scenes that have no CRS.
+  std::vector<std::string> scenes;
+};
+
 /// What a model was trained on and what it yields. Mapping makes a scene fit this, or refuses the scene.
 struct Contract {
   static constexpr int kFormatVersion = 1;
@@ -20,6 +43,15 @@ struct Contract {
 
   std::string network;
   int revision = 0;
+  /// The network's modules that are switched off.
+  std::vector<std::string> without;
+  Task task = Task::segmentation;
+  /// Only for patches.
+  int patch_size = 0;
+  /// For patches and objects: how unlike two parts of an object may be, from the finest objects to the coarsest.
+  std::vector<double> object_scales;
+  /// Only for objects.
+  std::vector<ObjectFeature> features;
   std::vector<Band> bands;
   /// Of the training data, a band each. Inputs are normalised by them, and invalid pixels filled with the mean.
   std::vector<BandStatistics> statistics;
@@ -31,6 +63,8 @@ struct Contract {
   Legend legend;
   std::optional<int> day_of_year;
   bool simulated = false;
+  /// One for each training that it has had.
+  std::vector<TrainedGround> trained_on;
   double validation_mean_iou = 0;
   double validation_accuracy = 0;
   /// There were no labels, so those two say how well it agrees with its teacher.

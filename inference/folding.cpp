@@ -3,6 +3,8 @@
 #include <cmath>
 #include <span>
 
+#include "inference/attention_blocks.h"
+
 namespace cropmap::inference {
 namespace {
 
@@ -32,6 +34,23 @@ void apply(const FoldedNorm& norm, FoldedConvolution& convolution) {
 }
 
 }  // namespace
+
+FoldedMix fold(const Weights& weights, const op::AttentionMix& mix) {
+  const Array& position = weights.at(mix.position());
+  const Array pixels = pixel_positions(mix.side);
+  FoldedMix folded{{{pixels.shape[0], position.shape[0]}, {}},
+                   weights.at(mix.filters()),
+                   weights.at(mix.attention_share()).values[0]};
+  for (std::size_t pixel = 0; pixel < pixels.values.size(); pixel += 2) {
+    for (std::size_t element = 0; element < position.values.size(); element += 2) {
+      folded.key_offsets.values.push_back((position.values[element] * pixels.values[pixel]) +
+                                          (position.values[element + 1] * pixels.values[pixel + 1]));
+    }
+  }
+  const float share = weights.at(mix.convolution_share()).values[0];
+  for (float& weight : folded.filters.values) weight *= share;
+  return folded;
+}
 
 FoldedNorm fold_norm(const Weights& weights, const std::string& name) {
   FoldedNorm norm{weights.at(name + ".weight").values, weights.at(name + ".bias").values};

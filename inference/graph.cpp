@@ -89,6 +89,22 @@ Value Graph::channel_mix(Value x, const std::string& name, int kernel) {
   return add(op::ChannelMix{name}, {x});
 }
 
+Value Graph::attention_mix(Value projections, const op::AttentionMix& mix) {
+  using Mix = op::AttentionMix;
+  const int channels = projections.channels / 3;
+  add_weight(mix.position(), {channels / Mix::kHeads, 2}, 2);
+  add_weight(mix.shifts(), {Mix::kShifts, 3L * Mix::kHeads}, 3L * Mix::kHeads);
+  add_weight(mix.filters(), {channels, Mix::kShifts, 3, 3}, 9L * Mix::kShifts);
+  parameters_.push_back({mix.convolution_share(), {1}, 0.6F});
+  parameters_.push_back({mix.attention_share(), {1}, 0.4F});
+  return append(mix, {projections}, channels);
+}
+
+const op::Convolution& Graph::stem() const {
+  const auto convolves = [](const Node& node) { return std::holds_alternative<op::Convolution>(node.operation); };
+  return std::get<op::Convolution>(std::ranges::find_if(nodes_, convolves)->operation);
+}
+
 void Graph::start_at(const std::string& name, float value) {
   Parameter& parameter = *std::ranges::find(parameters_, name, &Parameter::name);
   parameter.centre = value;

@@ -93,11 +93,31 @@ struct ChannelMix {
   std::string name;
 };
 
+/// ACmix's two paths, weighted and added. The input holds queries, keys and values, each of kHeads heads.
+struct AttentionMix {
+  static constexpr int kHeads = 8;
+  /// A pixel attends to those this near in both directions, as far as the map goes.
+  static constexpr int kReach = 3;
+  /// The maps that the convolution path makes of each element of the heads.
+  static constexpr int kShifts = 9;
+
+  std::string name;
+  /// Of the map, which is square.
+  int side = 0;
+
+  /// From a pixel's x and y to what is taken from its key.
+  std::string position() const { return name + ".position.weight"; }
+  std::string shifts() const { return name + ".shifts.weight"; }
+  std::string filters() const { return name + ".filters.weight"; }
+  std::string convolution_share() const { return name + ".convolution_share"; }
+  std::string attention_share() const { return name + ".attention_share"; }
+};
+
 }  // namespace op
 
 using Operation =
     std::variant<op::Input, op::Convolution, op::UpConvolution, op::MaxPool, op::Upsample, op::Mean, op::Scale,
-                 op::StripPool, op::StripScale, op::DoubleSoftmax, op::PyramidPool, op::ChannelMix>;
+                 op::StripPool, op::StripScale, op::DoubleSoftmax, op::PyramidPool, op::ChannelMix, op::AttentionMix>;
 
 struct Node {
   Operation operation;
@@ -127,6 +147,9 @@ class Graph {
   /// In running order. The last one yields the class scores.
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }
+  /// The convolution that reads the bands, and the one that yields the scores.
+  const op::Convolution& stem() const;
+  const op::Convolution& head() const { return std::get<op::Convolution>(nodes_.back().operation); }
   /// For each node, the last node that reads it.
   std::vector<int> last_readers() const;
 
@@ -136,6 +159,7 @@ class Graph {
   Value up_convolution(Value x, const std::string& name, int outputs);
   Value pyramid_pool(Value x, const std::string& name);
   Value channel_mix(Value x, const std::string& name, int kernel);
+  Value attention_mix(Value projections, const op::AttentionMix& mix);
   /// Any operation without parameters.
   Value add(Operation operation, std::vector<Value> inputs);
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "inference/object_learners.h"
 #include "inference/safetensors.h"
 
 namespace cropmap::inference {
@@ -52,14 +53,25 @@ int Model::size_multiple() const {
   // Most encoders halve a tile five times.
   constexpr int kUsualMultiple = 32;
   if (!onnx) return network().size_multiple;
+  if (contract.task != Task::segmentation) return 1;
   if (onnx->input[3] > 0) return static_cast<int>(onnx->input[3]);
   return contract.foreign ? kUsualMultiple : 1;
 }
 
+Graph Model::graph() const {
+  if (network().build == nullptr) throw Error("{} is not a neural network.", contract.network);
+  return network().build({static_cast<int>(contract.bands.size()), static_cast<int>(contract.legend.size()),
+                          contract.patch_size, modules_off(network(), contract.without)});
+}
+
 std::size_t Model::parameter_count() const {
   if (onnx) return onnx->parameters;
-  const Graph recorded = graph();
   std::size_t count = 0;
+  if (contract.task == Task::objects) {
+    for (const auto& [name, array] : weights) count += array.values.size();
+    return count;
+  }
+  const Graph recorded = graph();
   for (const Parameter& parameter : recorded.parameters()) {
     if (parameter.learnt) count += weights.at(parameter.name).values.size();
   }
@@ -75,6 +87,12 @@ Model load_model(const std::filesystem::path& path) {
     throw InputError("{} is damaged: its weights do not match their checksum. Copy it again from its source.", path);
   }
   Model model{parse_contract(file.metadata[Contract::kMetadataKey], path), std::move(file.tensors)};
+  if (model.contract.task != model.network().task)
+    throw InputError("{} is damaged: its task is not that of its network.", path);
+  if (model.contract.task == Task::objects) {
+    check_object_learner(model, path);
+    return model;
+  }
   model.graph().check(model.weights, path);
   // A file without a checksum has had its weights changed since they were measured.
   if (file.metadata.contains(kChecksumKey) && file.metadata.contains(kPrecisionKey)) {

@@ -20,9 +20,10 @@ struct Model {
   int size_multiple() const;
   std::size_t parameter_count() const;
   const Network& network() const { return find_network(contract.network, contract.revision); }
-  Graph graph() const {
-    return network().build(static_cast<int>(contract.bands.size()), static_cast<int>(contract.legend.size()));
-  }
+  /// Not for a learner on objects.
+  Graph graph() const;
+  /// What is added to each class's score before the softmax.
+  std::vector<float>& class_offsets() { return weights.at("head.bias").values; }
 };
 
 /// Reads data only, and checks all of it. Throws an InputError that says what is wrong with the file.

@@ -22,6 +22,7 @@ add_library(cropmap_io STATIC
   image_writer.cpp
   label_polygons.cpp
   label_raster.cpp
+  labelme.cpp
   labels.cpp
   layer_files.cpp
   legend_file.cpp
@@ -54,7 +55,7 @@ add_library(cropmap_io STATIC
 target_link_libraries(cropmap_io
   PUBLIC cropmap_core
   PRIVATE cropmap_tiling Boost::headers CURL::libcurl GDAL::GDAL LibArchive::LibArchive OpenSSL::Crypto ${ISAL_LIBRARY}
-    ${CMAKE_DL_LIBS}
+    nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
 )
 
 set(tables ${PROJECT_SOURCE_DIR}/tables)

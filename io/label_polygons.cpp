@@ -50,29 +50,36 @@ std::optional<std::string> choose_label_field(OGRLayer& layer, const std::string
   return field;
 }
 
+void LabelledOutlines::add(const std::string& label, Outline outline) {
+  if (outline.touched.empty()) return;
+  outline.code = codes_.emplace(label, static_cast<int>(codes_.size()) + 1).first->second;
+  outlines_.push_back(std::move(outline));
+}
+
+Labels LabelledOutlines::burnt(SourceInfo info) && {
+  const Region region = burn(std::move(info), std::move(outlines_));
+  Labels labels{region.inside, {}, region.bounds};
+  for (const auto& [label, code] : codes_) labels.meanings[code] = {label, ""};
+  return labels;
+}
+
 Labels read_label_polygons(GDALDataset& dataset, const SourceInfo& scene, const LabelOptions& options,
                            const Legend& legend, Progress& progress) {
   const std::string path = dataset.GetDescription();
   OGRLayer& layer = choose_layer(dataset, options.layer, "Name one with --label-layer.");
   const std::optional<std::string> field = choose_label_field(layer, path, options.field, legend, progress);
 
-  std::map<int, Label> meanings;
-  std::map<std::string, int> codes;
-  std::vector<Outline> outlines;
+  LabelledOutlines outlines;
   int unusable = 0;
   read_outlines(dataset, layer, scene, progress, [&](const OGRFeature& feature, Outline outline) {
     const std::string label = trimmed(field ? feature.GetFieldAsString(field->c_str()) : layer.GetName());
     unusable += !outline.shape || label.empty() ? 1 : 0;
-    if (label.empty() || outline.touched.empty()) return;
-    outline.code = codes.emplace(label, static_cast<int>(codes.size()) + 1).first->second;
-    meanings[outline.code] = {require_utf8(label, path), ""};
-    outlines.push_back(std::move(outline));
+    if (!label.empty() && !outline.touched.empty()) outlines.add(require_utf8(label, path), std::move(outline));
   });
   if (unusable == layer.GetFeatureCount()) throw InputError("{} has no polygon with a label.", path);
   if (unusable > 0)
     progress.warn(std::format("Features of {} without a polygon or a label are left out: {}.", path, unusable));
-  const Region burnt = burn(label_source_info(dataset, scene), std::move(outlines));
-  return {burnt.inside, meanings, burnt.bounds};
+  return std::move(outlines).burnt(label_source_info(dataset, scene));
 }
 
 }  // namespace cropmap::io

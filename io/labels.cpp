@@ -8,13 +8,18 @@
 
 namespace cropmap::io {
 
-SourceInfo label_source_info(GDALDataset& dataset, const SourceInfo& scene) {
+SourceInfo label_source_info(const std::string& name, std::vector<std::filesystem::path> files,
+                             const SourceInfo& scene) {
   SourceInfo info;
-  info.name = dataset.GetDescription();
+  info.name = name;
   info.grid = scene.grid;
   info.bands = {{"label"}};
-  info.files = files_of(dataset);
+  info.files = std::move(files);
   return info;
+}
+
+SourceInfo label_source_info(GDALDataset& dataset, const SourceInfo& scene) {
+  return label_source_info(dataset.GetDescription(), files_of(dataset), scene);
 }
 
 bool needs_reprojection(const std::string& path, const std::string& crs, const SourceInfo& scene, Progress& progress) {
@@ -37,7 +42,7 @@ Window touched_pixels(const OGREnvelope& box, const Grid& grid) {
 
 void refuse_as_elsewhere(const char* things, const std::string& path, const SourceInfo& scene) {
   const Point centre = scene.grid.transform(centre_of(scene.grid.window()));
-  throw InputError(
+  throw Elsewhere(
       "The {} in {} miss the image: none falls on {}, which lies around ({:.8g}, {:.8g}) in {}. Check that both "
       "cover the same ground and declare the right CRS.",
       things, path, scene.name, centre.x, centre.y, crs_name(scene.grid.crs));
@@ -45,6 +50,8 @@ void refuse_as_elsewhere(const char* things, const std::string& path, const Sour
 
 Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,
                    Progress& progress) {
+  // A picture may well show nothing to draw.
+  if (is_labelme(path)) return read_labelme(path, scene, progress);
   const Dataset dataset = open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR);
   Labels labels = dataset->GetRasterCount() > 0 && options.field.empty() && options.layer.empty()
                       ? read_label_raster(*dataset, scene, progress)

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/error.h"
 #include "core/legend.h"
 #include "core/progress.h"
 #include "core/source.h"
@@ -33,11 +34,21 @@ struct LabelOptions {
   std::string layer;
 };
 
-/// Throws the InputError for `things`, such as "labels", of which none falls on the scene.
+/// What a source of label codes on the scene's grid says of itself.
+SourceInfo label_source_info(const std::string& name, std::vector<std::filesystem::path> files,
+                             const SourceInfo& scene);
+
+/// Nothing is wrong with a file but that it covers other ground.
+class Elsewhere : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws the Elsewhere for `things`, such as "labels", of which none falls on the scene.
 [[noreturn]] void refuse_as_elsewhere(const char* things, const std::string& path, const SourceInfo& scene);
 
-/// Opens a label raster or polygons in any CRS. A pixel takes the label under its centre. `legend`, which may be
-/// empty, helps to find the field. Throws an InputError if no label falls on the scene.
+/// Opens a label raster or polygons in any CRS, or a LabelMe file. A pixel takes the label under its centre. `legend`,
+/// which may be empty, helps to find the field. Throws an InputError if no label falls on the scene.
 Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,
                    Progress& progress);
 

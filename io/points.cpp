@@ -50,6 +50,7 @@ const OGRPoint* point_of(const OGRGeometry* geometry) {
 
 bool holds_points(const std::string& path, const LabelOptions& options) {
   if (is_table(path)) return true;
+  if (is_labelme(path)) return false;
   const Dataset dataset = open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR);
   if (dataset->GetRasterCount() > 0 && options.field.empty() && options.layer.empty()) return false;
   for (const auto& feature : choose_layer(*dataset, options.layer, "Name one with --label-layer.")) {

@@ -28,6 +28,18 @@ Region open_region(const std::string& path, const SourceInfo& scene, Progress& p
   return burn(label_source_info(*dataset, scene), std::move(outlines));
 }
 
+SourcePtr open_parcels(const std::string& path, const SourceInfo& scene, const Window& wanted, Progress& progress) {
+  const Dataset dataset = open_dataset(path, GDAL_OF_VECTOR);
+  std::vector<Outline> outlines;
+  read_outlines(*dataset, choose_layer(*dataset, "", "Save the parcels as a file of their own."), scene, progress,
+                [&](const OGRFeature& /*feature*/, Outline outline) {
+                  outline.code = static_cast<int>(outlines.size()) + 1;
+                  if (!outline.touched.intersection(wanted).empty()) outlines.push_back(std::move(outline));
+                });
+  if (outlines.empty()) refuse_as_elsewhere("parcels", path, scene);
+  return burn(label_source_info(*dataset, scene), std::move(outlines)).inside;
+}
+
 void check_opens(const std::string& path) { open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR); }
 
 }  // namespace cropmap::io

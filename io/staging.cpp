@@ -33,7 +33,8 @@ void check_replaceable(const fs::path& target, bool overwrite, const std::vector
   if (!overwrite) throw InputError("{} exists. Add --overwrite to replace it.", target);
 }
 
-/// The destination is made only on success, so a failed run leaves nothing at all.
+}  // namespace
+
 fs::path nearest_existing(const fs::path& folder) {
   fs::path parent = fs::absolute(folder);
   std::error_code ignored;
@@ -41,8 +42,6 @@ fs::path nearest_existing(const fs::path& folder) {
   if (!fs::is_directory(parent)) throw InputError("{} is a file, so it cannot hold the output.", parent);
   return parent;
 }
-
-}  // namespace
 
 Staging::Staging(const fs::path& folder, std::vector<std::string> names, bool overwrite,
                  const std::vector<fs::path>& inputs)

@@ -41,6 +41,10 @@ class Staging {
   ScratchFolder scratch_;
 };
 
+/// `folder`, or the nearest above it that exists. A destination is made only on success, so that a failed run leaves
+/// nothing at all.
+std::filesystem::path nearest_existing(const std::filesystem::path& folder);
+
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// So that it survives a power cut. For a folder, that is its list of names.

@@ -1,6 +1,6 @@
 add_library(cropmap_pipeline STATIC
+  chips_job.cpp
   conform.cpp
-  distillation.cpp
   evaluate_job.cpp
   export_job.cpp
   info_job.cpp
@@ -13,6 +13,7 @@ add_library(cropmap_pipeline STATIC
   prepare_job.cpp
   reference.cpp
   sample_job.cpp
+  scorer.cpp
   scores.cpp
   simulate_job.cpp
   stats_job.cpp
@@ -43,6 +44,7 @@ add_library(cropmap_pipeline STATIC
   cli/batch_command.cpp
   cli/batch_printing.cpp
   cli/batch_workers.cpp
+  cli/chips_command.cpp
   cli/console.cpp
   cli/evaluate_command.cpp
   cli/export_command.cpp
@@ -60,6 +62,12 @@ add_library(cropmap_pipeline STATIC
   cli/stats_command.cpp
   cli/train_command.cpp
   cli/vectorize_command.cpp
+  learning/data_set.cpp
+  learning/distillation.cpp
+  learning/gatherer.cpp
+  learning/material.cpp
+  learning/starting_weights.cpp
+  learning/train_options.cpp
   region/alignment.cpp
   region/cells.cpp
   region/edition.cpp
@@ -70,10 +78,12 @@ add_library(cropmap_pipeline STATIC
   region/region_report.cpp
   region/zones.cpp
   report/facts.cpp
+  report/markup.cpp
   report/page.cpp
   report/page_template.cpp
   report/preview.cpp
   report/stac_item.cpp
+  report/training_page.cpp
   scene/calibration.cpp
   scene/camera_bands.cpp
   scene/fusion.cpp
@@ -94,7 +104,7 @@ set_source_files_properties(cli/program.cpp report/stac_item.cpp PROPERTIES
 )
 set_source_files_properties(report/page_template.cpp PROPERTIES
   COMPILE_DEFINITIONS CROPMAP_SOURCE="${PROJECT_SOURCE_DIR}"
-  OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/report/page.html
+  OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/page.html;${CMAKE_CURRENT_SOURCE_DIR}/report/training.html"
 )
 
 add_executable(cropmap cli/main.cpp)

@@ -123,17 +123,19 @@ Mismatch normalisation_mismatch(const std::vector<BandStatistics>& own, const st
       own[0].low, own[0].high, model[0].mean, model[0].deviation);
 }
 
+double magnitude(const std::vector<BandStatistics>& bands) {
+  double sum = 0;
+  for (const BandStatistics& band : bands) sum += std::abs(band.mean) + (band.deviation / 2);
+  return sum;
+}
+
 Mismatch range_mismatch(const Source& scene, const Contract& contract) {
+  if (contract.statistics.empty()) return {};
   constexpr double kLargestFactor = 3;
   constexpr double kLargestShiftDeviations = 5;
   const std::vector<BandStatistics> own = preprocess::sample_statistics(scene, 1U << 17U);
   if (contract.foreign) return normalisation_mismatch(own, contract.statistics);
-  const auto size = [](const std::vector<BandStatistics>& bands) {
-    double sum = 0;
-    for (const BandStatistics& band : bands) sum += std::abs(band.mean) + (band.deviation / 2);
-    return sum;
-  };
-  const double factor = size(own) / size(contract.statistics);
+  const double factor = magnitude(own) / magnitude(contract.statistics);
   double shift = 0;
   for (std::size_t i = 0; i < own.size(); ++i) {
     shift += std::abs(own[i].mean - contract.statistics[i].mean) / contract.statistics[i].deviation /
@@ -158,11 +160,23 @@ Mismatch range_mismatch(const Source& scene, const Contract& contract) {
 
 }  // namespace
 
-Contract contract_for(const Source& scene) {
+void require_same_units(const std::string& name, const std::vector<BandStatistics>& own, const std::string& other_name,
+                        const std::vector<BandStatistics>& other) {
+  // Water and snow differ by less, and bytes, counts and reflectance by more.
+  constexpr double kLargestFactor = 25;
+  const double factor = magnitude(own) / magnitude(other);
+  if (factor <= kLargestFactor && factor >= 1 / kLargestFactor) return;
+  throw InputError(
+      "The values of {} are about {:.2g} times those of {}. Bring all scenes to the same units, with cropmap prepare "
+      "--scale.",
+      name, factor, other_name);
+}
+
+Contract contract_for(const Source& scene, std::size_t sampled_pixels) {
   const SourceInfo& info = scene.info();
   Contract contract;
   contract.bands = info.bands;
-  contract.statistics = preprocess::sample_statistics(scene, 1U << 21U);
+  contract.statistics = preprocess::sample_statistics(scene, sampled_pixels);
   contract.kind = info.kind;
   contract.steps = info.steps;
   contract.pixel_size = info.grid.pixel_size;

@@ -1,13 +1,22 @@
 #include "pipeline/evaluate_job.h"
 
+#include <fstream>
+
 #include "core/error.h"
+#include "inference/safetensors.h"
+#include "io/digest.h"
 #include "io/ground.h"
 #include "io/legend_file.h"
 #include "io/raster_source.h"
 #include "pipeline/analysis/point_checks.h"
-#include "pipeline/scores.h"
+#include "pipeline/learning/brief_progress.h"
+#include "pipeline/learning/data_set.h"
+#include "pipeline/map_files.h"
+#include "pipeline/scorer.h"
 #include "tiling/stream.h"
 #include "training/class_labels.h"
+#include "training/corruptions.h"
+#include "training/trained_ground.h"
 
 namespace cropmap::pipeline {
 namespace {
@@ -29,64 +38,38 @@ Legend legend_for(const Legend& of_map, const std::string& path) {
   return legend;
 }
 
-class Scorer {
- public:
-  /// `outputs` are the classes of a network's probabilities.
-  Scorer(const Legend& legend, const Legend& outputs)
-      : legend_(legend), matrix_(static_cast<int>(legend.size())), ranking_(matrix_.classes()) {
-    for (int index = 0; const MapClass& entry : legend) index_of_.at(entry.value) = index++;
-    for (const MapClass& entry : outputs) outputs_.push_back(index_of_.at(entry.value));
-  }
+/// From the model that the item.json beside a map names, if that is still the same file.
+std::vector<inference::TrainedGround> trained_ground_of(const io::ClassRaster& map, const std::string& path) {
+  if (!map.cleaned()) return {};
+  std::ifstream file(std::filesystem::path(path).replace_filename(kItem));
+  const Report item = Report::parse(file, nullptr, false);
+  const Report::json_pointer place("/properties/cropmap:model");
+  if (!item.contains(place / "path") || !item.contains(place / "sha256") || !item[place / "path"].is_string())
+    return {};
+  const std::filesystem::path model = item[place / "path"].get<std::string>();
+  if (!inference::looks_like_safetensors(model) || !std::filesystem::is_regular_file(model) ||
+      item[place / "sha256"] != io::sha256_of_file(model))
+    return {};
+  return inference::load_model(model).contract.trained_on;
+}
 
-  void add_point(const ClassBlock& map, Corner pixel, int value) { add(map, pixel, index_of_.at(value)); }
-
-  /// `labels` has the window of `map`.
-  void add_labels(const ClassBlock& map, const Block& labels) {
-    for (int y = map.window.y; y < map.window.bottom(); ++y) {
-      for (int x = map.window.x; x < map.window.right(); ++x) {
-        const std::size_t i = map.window.offset(x, y);
-        if (labels.valid[i] != 0) add(map, {x, y}, static_cast<int>(labels.values[i]));
-      }
-    }
-  }
-
-  Report report(const std::string& labels, const SourceInfo& scene) const {
-    if (matrix_.total() == 0)
-      throw InputError("The labels in {} miss the image: none covers a valid pixel of {}.", labels, scene.name);
-    Report scores = report_scores(matrix_, legend_, &ranking_);
-    scores["simulated"] = scene.simulated;
-    return scores;
-  }
-
- private:
-  void add(const ClassBlock& map, Corner pixel, int truth) {
-    const std::size_t i = map.window.offset(pixel.x, pixel.y);
-    if (map.classes[i] == kNoClass || (!map.confidence.empty() && map.confidence[i] == kNoClass)) return;
-    const int mapped = index_of_.at(map.classes[i]);
-    matrix_.add(truth, mapped);
-    const Block& probabilities = map.probabilities;
-    if (probabilities.bands == 0 && !map.confidence.empty())
-      ranking_.add_winner(truth, mapped, map.confidence[i] / 100.0);
-    for (int band = 0; band < probabilities.bands; ++band) {
-      ranking_.add(outputs_[band], probabilities.plane(band)[probabilities.window.offset(pixel.x, pixel.y)],
-                   outputs_[band] == truth);
-    }
-  }
-
-  const Legend& legend_;
-  std::array<int, kNoClass> index_of_{};
-  std::vector<int> outputs_;
-  postprocess::ConfusionMatrix matrix_;
-  postprocess::AveragePrecision ranking_;
-};
+void warn_of_trained_ground(const Report& scores, Progress& progress) {
+  const double share = scores["trained_on_share"];
+  if (share == 0) return;
+  progress.warn(std::format(
+      "{:.3g}% of these labels lie on ground that the model trained on, so the scores flatter it.{}", 100 * share,
+      scores.contains("not_trained_on")
+          ? std::format(" On the rest, the mean IoU is {:.3f}.", scores["not_trained_on"]["mean_iou"].get<double>())
+          : ""));
+}
 
 /// A class for each value of a map from elsewhere, and for each label, which is then taken to be a class value.
 Legend legend_by_value(const io::Labels& values, const ReferenceOptions& options, Progress& progress) {
-  Legend legend = training::legend_of(values);
+  Legend legend = training::legend_of({values});
   if (!options.classes.empty()) return legend;
   const SourceInfo& map = values.codes->info();
   for (const MapClass& entry :
-       training::legend_of(io::open_labels(options.path, map, options.labels, legend, progress))) {
+       training::legend_of({io::open_labels(options.path, map, options.labels, legend, progress)})) {
     if (class_listing(legend, entry.labels[0])) continue;
     if (label_key(entry.labels[0]) != std::to_string(entry.value)) {
       throw InputError("{} has no legend, so nothing says which of its values the label '{}' is. Give --classes.",
@@ -110,12 +93,69 @@ ClassBlock as_classes(io::ClassRows strip, const Legend& legend, const std::stri
   return map;
 }
 
-Report evaluate_points(const io::ClassRaster& map, const PointOptions& options, Progress& progress) {
+Report evaluate_points(const io::ClassRaster& map, const PointOptions& options,
+                       const std::vector<inference::TrainedGround>& trained_on, Progress& progress) {
   const PixelAreas areas = io::ground_areas(map.grid());
   Census census(map, areas, progress);
   Report scores = report_point_scores(check_points(options, map, census, progress), map);
-  scores["simulated"] = map.info().simulated;
+  scores.update({{"simulated", map.info().simulated}, {"trained_on_share", 0.0}});
+  if (const auto erase_trained = training::trained_ground_eraser(trained_on, map.info())) {
+    Progress silent;
+    const ReferencePoints points = read_reference_points(options, map.info(), map.legend(), true, silent);
+    const auto trained = std::ranges::count_if(points.list, [&](const auto& point) {
+      Block pixel({point.pixel.x, point.pixel.y, 1, 1}, 0);
+      pixel.valid = {1};
+      erase_trained(pixel);
+      return !pixel.any_valid();
+    });
+    scores["trained_on_share"] = static_cast<double>(trained) / static_cast<double>(std::max(1UL, points.list.size()));
+  }
+  warn_of_trained_ground(scores, progress);
   return scores;
+}
+
+/// Maps one scene for each of the `scorers`: first as it is, and then under each of the corruptions. Returns whether
+/// its labels are points.
+bool score_scene(const Mapper& mapper, const ReferenceOptions& options, const Legend& legend,
+                 std::vector<Scorer>& scorers, Progress& progress) {
+  const SourceInfo& info = mapper.map_info();
+  const bool has_points = io::holds_points(options.path, options.labels);
+  const ReferencePoints points =
+      has_points ? read_reference_points({options.path, options.labels}, info, legend, true, progress)
+                 : ReferencePoints();
+  const Reference reference =
+      has_points ? Reference{legend, nullptr, {}} : open_reference(options, info, legend, progress);
+  const std::vector<training::Corruption> corruptions = training::corruptions();
+  for (std::size_t index = 0; index < scorers.size(); ++index) {
+    Scorer& scorer = scorers[index];
+    scorer.start(info, mapper.contract().trained_on);
+    const auto score = [&](const ClassBlock& block) {
+      if (!has_points) scorer.add_labels(block, reference.classes->read(block.window));
+      for (const auto& [found, pixel, truth] : points.list) {
+        if (!block.window.intersection({pixel.x, pixel.y, 1, 1}).empty()) scorer.add_point(block, pixel, truth);
+      }
+    };
+    const auto corrupt = [&](SourcePtr image) {
+      return index == 0 ? image : corruptions[index - 1].applied_to(std::move(image), mapper.statistics());
+    };
+    BriefProgress corrupted(progress, "Corrupting", scorers.size());
+    for (std::size_t earlier = 0; earlier < index; ++earlier) corrupted.next();
+    mapper.run(score, index == 0 ? progress : corrupted, {.probabilities = true, .alter = corrupt});
+  }
+  return has_points;
+}
+
+Report report_robustness(const std::vector<Scorer>& scorers, double clean, const std::string& labels) {
+  Report rows = Report::array();
+  for (auto scorer = scorers.begin(); const training::Corruption& corruption : training::corruptions()) {
+    const Report scores = (++scorer)->report(labels);
+    rows.push_back({{"corruption", corruption.kind},
+                    {"strength", corruption.strength},
+                    {"overall_accuracy", scores["overall_accuracy"]},
+                    {"mean_iou", scores["mean_iou"]},
+                    {"mean_iou_lost", clean - scores["mean_iou"].get<double>()}});
+  }
+  return rows;
 }
 
 }  // namespace
@@ -128,7 +168,7 @@ Report evaluate_map(const std::string& path, const std::string& confidence, cons
   if (io::holds_points(options.path, options.labels)) {
     legend_for(map.legend(), options.classes);  // only to refuse a legend that contradicts the map's
     return evaluate_points(io::ClassRaster({path, options.classes, confidence}),
-                           {options.path, options.labels, stratified}, progress);
+                           {options.path, options.labels, stratified}, trained_ground_of(map, path), progress);
   }
   if (stratified) throw InputError("--stratified is for points, and {} holds none.", options.path);
   Legend own = map.legend();
@@ -136,6 +176,7 @@ Report evaluate_map(const std::string& path, const std::string& confidence, cons
   const Reference reference = open_reference(options, map.info(), legend_for(own, options.classes), progress);
 
   Scorer scorer(reference.legend, {});
+  scorer.start(map.info(), trained_ground_of(map, path));
   const std::vector<Window> windows = split(reference.bounds, 512);
   double scored = 0;
   tiling::stream(
@@ -148,33 +189,42 @@ Report evaluate_map(const std::string& path, const std::string& confidence, cons
         scorer.add_labels(part.first, part.second);
         progress.advance("Scoring", ++scored / static_cast<double>(windows.size()));
       });
-  return scorer.report(options.path, map.info());
+  const Report scores = scorer.report(options.path);
+  warn_of_trained_ground(scores, progress);
+  return scores;
 }
 
-Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, const ReferenceOptions& options,
-                      Progress& progress) {
-  const Mapper mapper(scene, model, progress);
-  const SourceInfo& info = mapper.map_info();
-  const Legend legend = legend_for(mapper.legend(), options.classes);
-  if (!io::holds_points(options.path, options.labels)) {
-    const Reference reference = open_reference(options, info, legend, progress);
-    Scorer scorer(reference.legend, mapper.legend());
-    mapper.run([&](const ClassBlock& block) { scorer.add_labels(block, reference.classes->read(block.window)); },
-               progress, {.probabilities = true});
-    Report scores = scorer.report(options.path, info);
-    scores["computed_in"] = to_string(mapper.precision());
-    return scores;
-  }
-  const ReferencePoints points = read_reference_points({options.path, options.labels}, info, legend, true, progress);
-  Scorer scorer(legend, mapper.legend());
-  const auto score_points = [&](const ClassBlock& block) {
-    for (const auto& [found, pixel, reference] : points.list) {
-      if (!block.window.intersection({pixel.x, pixel.y, 1, 1}).empty()) scorer.add_point(block, pixel, reference);
+Report evaluate_model(const ModelEvaluation& options, Progress& progress) {
+  const DataSet data = list_data(options.scenes, options.labels, options.scene, progress);
+  const std::vector<Example>& held_out = data.test.empty() ? data.validation : data.test;
+  const std::vector<Example>& examples = held_out.empty() ? data.examples : held_out;
+  require_labels(examples);
+  if (!held_out.empty()) progress.note(std::format("Scoring the folder {}.", data.test.empty() ? "val" : "test"));
+  BriefProgress brief(progress, "Scoring", examples.size());
+  Progress& own = examples.size() == 1 ? progress : brief;
+  Legend legend;
+  std::vector<Scorer> scorers;
+  Report facts;
+  for (const Example& example : examples) {
+    SceneOptions scene = options.scene;
+    ReferenceOptions reference = options.reference;
+    std::tie(scene.path, reference.path) = std::pair(example.scene, example.labels);
+    const Mapper mapper(scene, options.model, own);
+    if (scorers.empty()) {
+      legend = legend_for(mapper.legend(), reference.classes.empty() ? data.classes : reference.classes);
+      if (reference.unlabelled == Unlabelled::background) ensure_background(legend);
+      scorers.assign(options.robustness ? 1 + training::corruptions().size() : 1, {legend, mapper.legend()});
     }
-  };
-  mapper.run(score_points, progress, {.probabilities = true});
-  Report scores = scorer.report(options.path, info);
-  scores.update({{"points", scores["pixels"]}, {"design", nullptr}, {"computed_in", to_string(mapper.precision())}});
+    if (score_scene(mapper, reference, legend, scorers, own)) facts["design"] = nullptr;
+    facts.update({{"computed_in", to_string(mapper.precision())}, {"scenes", examples.size()}});
+    brief.next();
+  }
+  Report scores = scorers.front().report(examples.front().labels);
+  scores.update(facts);
+  if (facts.contains("design")) scores.update({{"points", scores["pixels"]}});
+  if (options.robustness)
+    scores.update({{"robustness", report_robustness(scorers, scores["mean_iou"], examples.front().labels)}});
+  warn_of_trained_ground(scores, progress);
   return scores;
 }
 

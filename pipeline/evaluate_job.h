@@ -11,7 +11,19 @@ namespace cropmap::pipeline {
 /// `confidence` is as in ClassRasterOptions, and `stratified` as in PointOptions.
 Report evaluate_map(const std::string& path, const std::string& confidence, const ReferenceOptions& options,
                     bool stratified, Progress& progress);
-Report evaluate_model(const SceneOptions& scene, const ModelOptions& model, const ReferenceOptions& options,
-                      Progress& progress);
+
+struct ModelEvaluation {
+  /// As `list_data` takes them. Of a data set with splits, the last split is scored.
+  std::vector<std::string> scenes;
+  std::vector<std::string> labels;
+  /// For each of them.
+  SceneOptions scene;
+  ReferenceOptions reference;
+  ModelOptions model;
+  /// Also score each corruption of the imagery.
+  bool robustness = false;
+};
+
+Report evaluate_model(const ModelEvaluation& options, Progress& progress);
 
 }  // namespace cropmap::pipeline

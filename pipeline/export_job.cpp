@@ -20,6 +20,8 @@ Report export_model(const ExportOptions& options) {
   if (inference::looks_like_onnx(path)) throw InputError("{} is ONNX already. Give a model from cropmap train.", path);
   if (!inference::looks_like_onnx(output.path)) throw InputError("The output {} must end in .onnx.", output.path);
   inference::Model model = inference::load_model(path);
+  if (model.contract.task == inference::Task::objects)
+    throw InputError("{} is an {} model, and only neural networks are exported.", path, model.contract.network);
   model.contract.tile_size = tile_size.value_or(model.contract.tile_size);
   const io::Staging staging(output.path, output.overwrite, {path});
   const double stored_scale = scale.value_or(prepared_scale(model.contract));

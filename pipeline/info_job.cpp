@@ -4,6 +4,7 @@
 
 #include "io/crs.h"
 #include "io/ground.h"
+#include "pipeline/report/facts.h"
 #include "preprocess/bands.h"
 
 namespace cropmap::pipeline {
@@ -39,7 +40,7 @@ Report describe_plan(const Mapper& mapper, const inference::Device& device) {
 Report describe_model(const ModelFile& file) {
   const inference::Model model = open_model(file);
   Report report{{"type", "model"}, {"path", file.path}, {"parameters", model.parameter_count()}};
-  report.update(inference::to_json(model.contract));
+  report.update(public_contract(model.contract));
   report["precision"] = inference::costs_to_json(model.precision);
   return report;
 }

@@ -132,6 +132,7 @@ Report map(const MapOptions& options, Progress& user) {
                 {"width", scene.grid.width},           {"height", scene.grid.height},
                 {"crs", io::crs_name(scene.grid.crs)}, {"tiles", mapper.layout().count()},
                 {"tiles_predicted", predicted}};
+  if (mapper.contract().task == inference::Task::patches) report["patches"] = mapper.patches();
   if (with_zones) {
     const ZoneTable by_zone(std::move(zones), std::move(declarations), io::ClassRaster({staging.path(kClasses)}), areas,
                             nullptr, progress);

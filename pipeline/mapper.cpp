@@ -1,9 +1,11 @@
 #include "pipeline/mapper.h"
 
 #include "core/error.h"
-#include "inference/runner.h"
 #include "inference/torch/torch_module.h"
+#include "io/region_file.h"
 #include "pipeline/conform.h"
+#include "postprocess/objects/parcel_vote.h"
+#include "postprocess/objects/tile_predictor.h"
 #include "preprocess/bands.h"
 #include "tiling/sliding_window.h"
 #include "tiling/symmetries.h"
@@ -13,11 +15,15 @@ namespace {
 
 tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, const ModelOptions& options) {
   const int tile_size = options.tile_size.value_or(model.contract.tile_size);
-  if (model.onnx && model.onnx->input[3] > 0 && tile_size != model.contract.tile_size) {
+  if (options.over_symmetries && model.contract.task != inference::Task::segmentation)
+    throw InputError("{} classifies image objects, and --tta is for models that classify pixels.", options.file.path);
+  if (model.onnx && model.onnx->input[3] > 0 && model.contract.patch_size == 0 &&
+      tile_size != model.contract.tile_size) {
     throw InputError("{} takes only tiles of {} pixels. Leave --tile out.", options.file.path,
                      model.contract.tile_size);
   }
-  const int overlap = options.overlap.value_or(std::min(tiling::TileLayout::kDefaultOverlap, tile_size / 2));
+  const int overlap = options.overlap.value_or(
+      std::min(std::max(tiling::TileLayout::kDefaultOverlap, model.contract.patch_size), tile_size / 2));
   return {grid.width, grid.height, tile_size, overlap, model.size_multiple()};
 }
 
@@ -49,10 +55,15 @@ Mapper::Mapper(const SceneOptions& scene, const ModelOptions& options, Progress&
       map_info_(input_->info()),
       layout_(layout_for(input_->grid(), model_, options)) {
   if (scene_.clip) map_info_.grid = map_info_.grid.part(bounds_);
+  if (options.parcels.empty()) return;
+  parcels_ = io::open_parcels(options.parcels, input_->info(), bounds_, progress);
+  std::ranges::copy(parcels_->info().files, std::back_inserter(map_info_.files));
 }
 
-std::unique_ptr<Predictor> Mapper::make_predictor() const {
-  const auto make = [&](const Window& tile) { return inference::make_predictor(model_, device_, precision_, tile); };
+std::unique_ptr<Predictor> Mapper::make_predictor(bool within_parcels) const {
+  const auto make = [&](const Window& tile) {
+    return postprocess::make_tile_predictor(model_, device_, precision_, tile, {parcels_, within_parcels, &patches_});
+  };
   return over_symmetries_ ? tiling::over_symmetries(make, layout_[0].input) : make(layout_[0].input);
 }
 
@@ -60,8 +71,21 @@ std::vector<BandStatistics> Mapper::statistics() const {
   return contract().foreign ? preprocess::sample_statistics(*input_, 1U << 14U) : contract().statistics;
 }
 
-double time_tile(const Predictor& predictor, const Window& tile, int bands) {
-  const std::vector batch(predictor.batch_size(), Block(tile, bands));
+double Mapper::tile_seconds() const {
+  // The time of a model of objects depends on what a tile shows.
+  const SourcePtr image = preprocess::normalised(input_, contract().statistics);
+  const Window size = layout_[0].input;
+  Block tile(size, input_->band_count());
+  visit_scattered(bounds_, size.width, [&](const Window& place) {
+    if (contract().task == inference::Task::segmentation) return false;
+    tile = image->read({place.x, place.y, size.width, size.height});
+    return !tile.any_valid();
+  });
+  return time_tile(*make_predictor(), tile);
+}
+
+double time_tile(const Predictor& predictor, const Block& tile) {
+  const std::vector batch(predictor.batch_size(), tile);
   // The first run pays for the runner's memory.
   predictor.predict(batch);
   const Stopwatch clock;
@@ -102,30 +126,39 @@ std::size_t Mapper::run(const tiling::ConsumeClasses& consume, Progress& progres
   const auto is_wanted = [&](const Window& used) {
     return !scene_.clip || scene_.clip->inside->read(used.grown(extras.margin).intersection(bounds_)).any_valid();
   };
-  const SourcePtr input = !extras.see ? input_ : make_source(input_->info(), [&](const Window& window) {
-    Block block = input_->read(window);
+  const SourcePtr bands = extras.alter ? extras.alter(input_) : input_;
+  const SourcePtr input = !extras.see ? bands : make_source(bands->info(), [&](const Window& window) {
+    Block block = bands->read(window);
     block.window = window.moved(-bounds_.x, -bounds_.y);
     extras.see(block);
     block.window = window;
     return block;
   });
   progress.note(std::format("Running in {} on {}.", to_string(precision_), device_.describe()));
-  return extras.memory != nullptr ? classify_the_rest(input, hand_on, is_wanted, *extras.memory)
-                                  : classify(input, hand_on, is_wanted, extras.probabilities);
+  return extras.memory != nullptr ? classify_the_rest(input, hand_on, is_wanted, *extras.memory, progress)
+                                  : classify(input, hand_on, is_wanted, extras.probabilities, progress);
 }
 
 std::size_t Mapper::classify(const SourcePtr& input, const tiling::ConsumeClasses& consume,
-                             const tiling::Wanted& wanted, bool probabilities) const {
-  if (device_.cuda_index && !model_.onnx && !over_symmetries_ && !probabilities) {
+                             const tiling::Wanted& wanted, bool probabilities, Progress& progress) const {
+  const bool is_plain =
+      !model_.onnx && contract().task == inference::Task::segmentation && !over_symmetries_ && !parcels_;
+  if (device_.cuda_index && is_plain && !probabilities) {
     const auto classifier = inference::torch_module().make_classifier(model_, device_, precision_, layout_);
     return tiling::classify(*input, *classifier, layout_, consume, wanted);
   }
-  return tiling::classify(*preprocess::normalised(input, contract().statistics), *make_predictor(), legend(), layout_,
-                          consume, wanted);
+  const SourcePtr image = preprocess::normalised(input, contract().statistics);
+  std::unique_ptr<Predictor> predictor = make_predictor();
+  if (parcels_) {
+    postprocess::ParcelVotes votes =
+        postprocess::vote_in_parcels(*image, *parcels_, *make_predictor(true), layout_, progress);
+    predictor = postprocess::with_votes(std::move(votes), parcels_, std::move(predictor));
+  }
+  return tiling::classify(*image, *predictor, legend(), layout_, consume, wanted);
 }
 
 std::size_t Mapper::classify_the_rest(const SourcePtr& input, const tiling::ConsumeClasses& consume,
-                                      const tiling::Wanted& wanted, NetworkMemory& memory) const {
+                                      const tiling::Wanted& wanted, NetworkMemory& memory, Progress& progress) const {
   const std::size_t known = memory.tiles();
   const Window next = known < layout_.count() ? layout_[known].finished : Window{0, input->grid().height, 0, 0};
   // The tiles that fade into unfinished ground go through the network again, so that the blend is the same.
@@ -144,7 +177,7 @@ std::size_t Mapper::classify_the_rest(const SourcePtr& input, const tiling::Cons
     }
   };
   try {
-    const std::size_t predicted = classify(input, hand_on, is_needed, false);
+    const std::size_t predicted = classify(input, hand_on, is_needed, false, progress);
     memory.pause(true);
     return predicted;
   } catch (const Error&) {

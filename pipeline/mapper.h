@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <optional>
 
@@ -24,10 +25,12 @@ struct ModelOptions {
   inference::Device device;
   /// In place of the fastest that the model's record allows.
   std::optional<inference::Precision> precision;
+  /// Polygons that each get one class; empty for none.
+  std::string parcels{};
 };
 
 /// How long one worker takes to put a tile through the network, by trying.
-double time_tile(const Predictor& predictor, const Window& tile, int bands);
+double time_tile(const Predictor& predictor, const Block& tile);
 
 /// A scene and a model that have been checked against each other, ready to run.
 class Mapper {
@@ -43,7 +46,10 @@ class Mapper {
   inference::Precision precision() const { return precision_; }
   /// Of those bands, roughly.
   std::vector<BandStatistics> statistics() const;
-  double tile_seconds() const { return time_tile(*make_predictor(), layout_[0].input, input_->band_count()); }
+  double tile_seconds() const;
+
+  /// How many patches have gone through the network, if it takes those.
+  std::size_t patches() const { return patches_; }
 
   struct Extras {
     /// How many pixels around a clip are classified too.
@@ -54,6 +60,8 @@ class Mapper {
     bool probabilities = false;
     /// Spares the network the tiles that it recalls, and is given the rest.
     NetworkMemory* memory = nullptr;
+    /// Changes the bands before the model sees them.
+    std::function<SourcePtr(SourcePtr)> alter = nullptr;
   };
 
   /// What the blocks cover, on the map's grid: all of it, and as much of the margin as the scene has.
@@ -62,11 +70,11 @@ class Mapper {
   std::size_t run(const tiling::ConsumeClasses& consume, Progress& progress, const Extras& extras) const;
 
  private:
-  std::unique_ptr<Predictor> make_predictor() const;
+  std::unique_ptr<Predictor> make_predictor(bool within_parcels = false) const;
   std::size_t classify(const SourcePtr& input, const tiling::ConsumeClasses& consume, const tiling::Wanted& wanted,
-                       bool probabilities) const;
+                       bool probabilities, Progress& progress) const;
   std::size_t classify_the_rest(const SourcePtr& input, const tiling::ConsumeClasses& consume,
-                                const tiling::Wanted& wanted, NetworkMemory& memory) const;
+                                const tiling::Wanted& wanted, NetworkMemory& memory, Progress& progress) const;
   ClassBlock clipped(const ClassBlock& block, const Window& part) const;
 
   inference::Model model_;
@@ -78,6 +86,9 @@ class Mapper {
   Window bounds_;
   SourceInfo map_info_;
   tiling::TileLayout layout_;
+  /// Null for none.
+  SourcePtr parcels_;
+  mutable std::atomic<std::size_t> patches_ = 0;
 };
 
 }  // namespace cropmap::pipeline

@@ -1,224 +1,241 @@
 #include "pipeline/train_job.h"
 
-#include <regex>
+#include <numeric>
 
-#include "core/error.h"
-#include "core/text.h"
-#include "inference/safetensors.h"
-#include "io/legend_file.h"
-#include "io/model_hub.h"
+#include "inference/transfer.h"
+#include "io/digest.h"
 #include "io/staging.h"
-#include "pipeline/conform.h"
+#include "pipeline/learning/material.h"
+#include "pipeline/learning/starting_weights.h"
+#include "pipeline/report/facts.h"
+#include "pipeline/report/training_page.h"
 #include "pipeline/scores.h"
-#include "tiling/tile_layout.h"
+#include "pipeline/warning_log.h"
+#include "training/object_training.h"
+#include "training/trained_ground.h"
+#include "training/trainer.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
+using inference::Model;
+using inference::Task;
 
-training::Recipe complete_recipe(const TrainOptions& options, const inference::Network& network) {
-  training::Recipe recipe = options.recipe;
-  if (recipe.chip_size == 0) recipe.chip_size = network.chip_size;
-  if (recipe.batch_size == 0) recipe.batch_size = network.batch_size;
-  if (recipe.learning_rate == 0) recipe.learning_rate = network.learning_rate;
-  if (recipe.chip_size % network.size_multiple != 0) {
-    throw InputError("{} needs --chip to be a multiple of {}.", network.name, network.size_multiple);
-  }
-  tiling::TileLayout::check(options.tile_size, network.size_multiple);
-  return recipe;
-}
-
-/// Labels that show only crops would teach a network that everything is a crop, and score perfectly.
-void check_coverage(const Source& image, const Reference& reference) {
-  constexpr double kLargestSilentShare = 0.1;
-  const double share = training::unlabelled_share(image, *reference.classes);
-  if (share <= kLargestSilentShare) return;
-  throw InputError(
-      "{:.0f}% of the valid ground of {} has no label. Say what it is. --unlabelled background: none of it is a "
-      "labelled crop. --unlabelled ignore: it is unknown; this needs a drawn non-crop class, or all ground gets mapped "
-      "as some crop.",
-      100 * share, image.info().name);
-}
-
-std::vector<std::string> class_names(const training::LabelledGround& ground, const Legend& legend, bool present) {
-  std::vector<std::string> names;
-  for (std::size_t index = 0; const std::int64_t count : ground.totals()) {
-    if ((count > 0) == present) names.push_back(legend[index].name);
-    ++index;
-  }
-  return names;
-}
-
-training::LabelledGround survey(SourcePtr image, const Reference& reference, Progress& progress) {
-  return training::survey(std::move(image), reference.classes, reference.bounds,
-                          static_cast<int>(reference.legend.size()), progress);
-}
-
-training::LabelledGround survey_training(const SourcePtr& image, const Reference& reference,
-                                         const TrainOptions& options, Progress& progress) {
-  training::LabelledGround ground = survey(image, reference, progress);
-  if (const auto present = class_names(ground, reference.legend, true); present.size() < 2) {
-    throw InputError(
-        "The labels in {} show a single class, '{}', and a model that knows no other would map it everywhere. Add "
-        "--unlabelled background if the rest of the scene is not '{}'; --unlabelled ignore needs a drawn non-crop "
-        "class.",
-        options.reference.path, present[0], present[0]);
-  }
-  if (!options.reference.unlabelled) check_coverage(*image, reference);
-  if (const auto absent = class_names(ground, reference.legend, false); !absent.empty()) {
-    progress.warn(std::format("These classes have no labelled pixel, so they cannot be learnt: {}.", listed(absent)));
-  }
-  return ground;
-}
-
-training::LabelledGround survey_validation(const TrainOptions& options, const inference::Contract& contract,
-                                           Progress& progress) {
-  SceneOptions scene = as_the_model_wants(options.scene.for_another(options.validation_scene), contract);
-  scene.fusion.pan = options.validation_pan;
-  scene.later_dates = options.validation_later_dates;
-  scene.clip.clear();
-  ReferenceOptions labels = options.reference;
-  if (!options.validation_labels.empty()) labels.path = options.validation_labels;
-  const SourcePtr image = network_input(open_scene(scene, progress), contract, options.allow_mismatch, progress);
-  return survey(image, open_reference(labels, image->info(), contract.legend, progress), progress);
-}
-
-/// Returns where the backbone's weights came from, or "none".
-std::string load_pretrained(const std::string& request, inference::Model& model, Progress& progress) {
-  const inference::Network& network = model.network();
-  if (request == "none" || (request.empty() && network.backbone.empty())) return "none";
-  if (network.backbone.empty())
-    throw InputError("{} has no backbone, so it takes no --pretrained weights.", network.name);
-
-  const std::string& name = request.empty() ? network.backbone : request;
-  const bool on_hub = request.empty() || (!fs::exists(name) && !name.ends_with(".safetensors") &&
-                                          std::regex_match(name, std::regex(R"(\w[\w.-]*/\w[\w.-]*)")));
-  try {
-    const fs::path file = on_hub ? io::fetch_hub_weights(name, progress) : fs::path(name);
-    inference::Weights weights = model.weights;
-    inference::load_backbone(inference::read_safetensors(file).tensors, file, weights);
-    model.graph().check(weights, file);
-    model.weights = std::move(weights);
-    return name;
-  } catch (const Error& failure) {
-    throw_if_stop_requested();
-    if (!request.empty()) throw InputError("The pretrained weights {} cannot be had: {}", name, failure.what());
-    progress.warn(
-        std::format("Training from scratch, since the ImageNet weights {} cannot be had: {}", name, failure.what()));
-    return "none";
-  }
-}
-
-void protect(const io::Staging& staging, std::initializer_list<SourcePtr> sources) {
-  for (const SourcePtr& source : sources) staging.protect(source->info().files);
-}
+fs::path beside(fs::path model, const char* extension) { return model.replace_extension(extension); }
 
 std::vector<fs::path> named_files(const TrainOptions& options) {
-  std::vector<fs::path> files = options.scene.named_files();
-  files.insert(files.end(), {options.reference.classes, options.pretrained});
+  std::vector<fs::path> files = options.gathering.scene.named_files();
+  for (const auto* paths : {&options.scenes, &options.labels}) files.insert(files.end(), paths->begin(), paths->end());
+  files.insert(files.end(), {options.gathering.reference.classes, options.pretrained, options.earlier});
   if (options.teacher) std::ranges::copy(options.teacher->model.files(), std::back_inserter(files));
   return files;
 }
 
-/// What a model is trained and validated on.
-struct Material {
-  std::optional<training::Split> split;
-  std::optional<training::LabelledGround> lessons;
-  std::size_t teacher_tiles = 0;
-};
-
-/// Completes the contract's legend.
-training::Split labelled_split(const Scene& scene, const TrainOptions& options, inference::Contract& contract,
-                               Progress& progress) {
-  const Reference reference = open_reference(options.reference, scene.image->info(), contract.legend, progress);
-  contract.legend = reference.legend;
-  // The scene fits a contract that was made from it, so there is nothing to say.
-  Progress silent;
-  const auto ground = survey_training(network_input(scene, contract, true, silent), reference, options, progress);
-  return options.validation_scene.empty() ? training::split_by_region(ground, options.recipe.seed)
-                                          : training::Split{ground, survey_validation(options, contract, progress)};
+const inference::Network& choose_network(const TrainOptions& options, const std::optional<Model>& earlier) {
+  if (options.network.empty() && !earlier) throw InputError("--network is required. See --help.");
+  if (options.network.empty()) return earlier->network();
+  const inference::Network& network = inference::find_network(options.network);
+  if (earlier && (earlier->network().build != network.build))
+    throw InputError("{} is a {} model, so it cannot start {}. Leave --network out, or learn from it with --teacher.",
+                     options.earlier, earlier->contract.network, network.name);
+  return network;
 }
 
-/// Without labels, the teacher's map takes their place.
-void add_lessons(Material& material, std::vector<training::SharedScene> scenes, const inference::Model& teacher,
-                 const TrainOptions& options, Progress& progress) {
-  constexpr double kShareOfTime = 0.25;
-  if (material.split && options.validation_scene.empty()) scenes.front().held_out = material.split->validation.labels;
-  const std::optional<double> seconds = options.recipe.seconds;
-  const training::Lessons lessons =
-      training::ask_teacher(teacher, options.recipe.device, scenes,
-                            seconds ? std::optional(kShareOfTime * *seconds) : std::nullopt, progress);
-  material.teacher_tiles = lessons.tiles;
-  const auto ground =
-      survey(lessons.image, {teacher.contract.legend, lessons.classes, lessons.image->grid().window()}, progress);
-  if (material.split) {
-    material.lessons = lessons.softened(ground);
-    return;
+/// With all that the folds have in common.
+Model untrained_model(const TrainOptions& options, const inference::Network& network,
+                      const std::optional<Model>& earlier, const Material& material, const training::Recipe& recipe) {
+  Model model{material.contract, {}};
+  inference::Contract& contract = model.contract;
+  contract.network = network.name;
+  contract.revision = network.revision;
+  contract.task = network.task;
+  std::vector<std::string> without = options.without;
+  if (earlier && options.network.empty()) std::ranges::copy(earlier->contract.without, std::back_inserter(without));
+  contract.without = inference::modules_off(network, without);
+  contract.patch_size = network.task == Task::patches ? recipe.sampling.chip_size : 0;
+  contract.tile_size = options.tile_size.value_or(std::max(inference::Contract::kDefaultTile, 8 * contract.patch_size));
+  if (earlier) contract.trained_on = earlier->contract.trained_on;
+  if (network.task != Task::segmentation) {
+    const double pixels = options.object_size.value_or(std::max(24.0, contract.patch_size * contract.patch_size / 8.0));
+    contract.object_scales = training::choose_object_scales(material.splits.front().training, model, pixels);
   }
-  const training::Split split = training::split_by_region(ground, options.recipe.seed);
-  material.split = {lessons.softened(split.training), split.validation};
+  if (network.task != Task::objects) model.weights = model.graph().initial_weights(recipe.sampling.seed);
+  if (earlier) inference::load_earlier(*earlier, model);
+  return model;
+}
+
+std::vector<training::Checkpoint> checkpoints_for(const TrainOptions& options, const Model& model,
+                                                  const Material& material, const training::Recipe& recipe) {
+  Report identity{inference::to_json(model.contract), report_recipe(recipe), options.pretrained, options.earlier,
+                  options.teacher.has_value()};
+  for (const training::Split& split : material.splits)
+    identity.push_back({split.training.totals(), split.validation.totals()});
+  const fs::path folder = beside(options.output.path, ".checkpoint");
+  std::vector<training::Checkpoint> checkpoints;
+  for (int fold = 0; fold < options.folds; ++fold) {
+    const auto& checkpoint =
+        checkpoints.emplace_back(folder, io::sha256_of_text(as_text(identity)), fold, options.checkpoint_seconds);
+    if (!checkpoint.exists() || checkpoint.load()) continue;
+    if (options.resume || !options.output.overwrite)
+      throw InputError(
+          "{} is from an unfinished run with other data or settings. Repeat that run's command, or start anew with "
+          "--overwrite and without --resume.",
+          folder);
+    checkpoint.remove();
+  }
+  return checkpoints;
+}
+
+struct Trained {
+  Model model;
+  training::Outcome outcome;
+  /// No value if they were left as they are.
+  std::optional<postprocess::ConfusionMatrix> before_balancing{};
+};
+
+training::Outcome fit(Model& model, const training::Split& split, const Material& material,
+                      const training::Recipe& recipe, training::Checkpoint& checkpoint, Progress& progress) {
+  if (model.contract.task != Task::objects)
+    return training::train(model, split, material.lessons, recipe, checkpoint, progress);
+  training::train_on_objects(model, split.training, recipe.sampling.balance, recipe.sampling.seed, progress);
+  return {{}, training::validate(model, recipe.device, inference::Precision::fp32, split.validation)};
+}
+
+Trained train_fold(Model model, const training::Split& split, const Material& material, const training::Recipe& recipe,
+                   bool balances_areas, training::Checkpoint& checkpoint, Progress& progress) {
+  if (!model.contract.validated_on_teacher)
+    std::ranges::move(training::record_ground(split.training), std::back_inserter(model.contract.trained_on));
+  training::Outcome outcome = fit(model, split, material, recipe, checkpoint, progress);
+  Trained trained{std::move(model), std::move(outcome)};
+  training::Validation& validation = trained.outcome.validation;
+  if (balances_areas && material.labels_are_complete) {
+    trained.before_balancing = validation.scores;
+    validation = training::balance_areas(trained.model, split, validation, recipe.device);
+  }
+  trained.model.contract.validation_mean_iou = validation.scores.mean_iou();
+  trained.model.contract.validation_accuracy = validation.scores.overall_accuracy();
+  return trained;
+}
+
+Report report_readings(const std::vector<training::History::Reading>& readings) {
+  Report pairs = Report::array();
+  for (const auto& [step, value] : readings) pairs.push_back({step, value});
+  return pairs;
+}
+
+Report report_model(const Trained& trained, const training::Recipe& recipe) {
+  const inference::Contract& contract = trained.model.contract;
+  const training::Outcome& outcome = trained.outcome;
+  std::vector<inference::ObjectFeature> ranked = contract.features;
+  std::ranges::stable_sort(ranked, std::greater{}, &inference::ObjectFeature::importance);
+  Report features = Report::array();
+  for (const auto& [name, importance] : ranked) features.push_back({{"name", name}, {"importance", importance}});
+  const auto steps = static_cast<double>(outcome.history.steps - outcome.resumed_at);
+  return {{"network", contract.network},
+          {"without", contract.without},
+          {"parameters", trained.model.parameter_count()},
+          {"recipe", contract.task == Task::objects ? Report() : report_recipe(recipe)},
+          {"device", recipe.device.name()},
+          {"precision", outcome.half_precision ? "bf16" : "fp32"},
+          {"steps", outcome.history.steps},
+          {"resumed_at_step", outcome.resumed_at},
+          {"seconds_a_step", steps == 0 ? Report() : Report(outcome.step_seconds / steps)},
+          {"stopped_early", outcome.history.stopped_early},
+          {"simulated", contract.simulated},
+          {"validation", report_scores(outcome.validation.scores, contract.legend)},
+          {"validated_against", contract.validated_on_teacher ? "teacher" : "labels"},
+          {"validated_on", contract.task == Task::patches ? "patches" : "pixels"},
+          {"before_balancing",
+           trained.before_balancing ? report_scores(*trained.before_balancing, contract.legend) : Report()},
+          {"features", features},
+          {"curves",
+           {{"loss", report_readings(outcome.history.losses)}, {"mean_iou", report_readings(outcome.history.scores)}}},
+          {"precision_costs", inference::costs_to_json(trained.model.precision)}};
+}
+
+Report report_folds(const std::vector<postprocess::ConfusionMatrix>& folds, std::size_t kept) {
+  Report report{{"kept", kept + 1}};
+  const auto add = [&](const char* name, const auto& score) {
+    const auto count = static_cast<double>(folds.size());
+    std::vector<double> each(folds.size());
+    std::ranges::transform(folds, each.begin(), score);
+    const double mean = std::reduce(each.begin(), each.end()) / count;
+    double squares = 0;
+    for (const double value : each) squares += (value - mean) * (value - mean);
+    report[name] = {{"mean", mean}, {"deviation", std::sqrt(squares / (count - 1))}, {"each", each}};
+  };
+  add("mean_iou", &postprocess::ConfusionMatrix::mean_iou);
+  add("overall_accuracy", &postprocess::ConfusionMatrix::overall_accuracy);
+  add("kappa", [](const postprocess::ConfusionMatrix& scores) { return scores.kappa().value_or(0); });
+  return report;
 }
 
 }  // namespace
 
-Report train(const TrainOptions& options, Progress& progress) {
+Report train(const TrainOptions& options, Progress& user) {
   const Stopwatch clock;
-  const inference::Network& network = inference::find_network(options.network);
-  training::Recipe recipe = complete_recipe(options, network);
-  const auto teacher = options.teacher ? std::optional(open_model(options.teacher->model)) : std::nullopt;
-  Legend legend = teacher ? teacher->contract.legend : Legend{};
-  if (!options.reference.classes.empty()) legend = io::read_legend(options.reference.classes);
+  WarningLog progress(user);
+  const auto earlier = options.earlier.empty() ? std::nullopt : std::optional(inference::load_model(options.earlier));
+  const inference::Network& network = choose_network(options, earlier);
+  check_options(options, network);
   const io::Staging staging(options.output.path, options.output.overwrite, named_files(options));
-  const Scene scene =
-      open_scene(teacher ? as_the_model_wants(options.scene, teacher->contract) : options.scene, progress).clipped();
+  // The report belongs to the model, and goes when that does.
+  const fs::path page_path = beside(options.output.path, ".report.html");
+  const io::Staging page_staging(page_path, options.output.overwrite || !fs::exists(options.output.path),
+                                 named_files(options));
 
-  inference::Model model{contract_for(*scene.rounded_image()), {}};
-  inference::Contract& contract = model.contract;
-  contract.network = network.name;
-  contract.revision = network.revision;
-  contract.tile_size = options.tile_size;
-  contract.legend = legend;
-  contract.validated_on_teacher = options.reference.path.empty();
-  Material material;
-  if (!contract.validated_on_teacher) material.split = labelled_split(scene, options, contract, progress);
-  if (teacher && options.teacher) {
-    require_same_classes(contract.legend, *teacher, options.teacher->model.path);
-    const auto scenes = share_scenes(scene, options.scene, options.teacher->imagery, teacher->contract, contract,
-                                     options.allow_mismatch, progress);
-    for (const training::SharedScene& shared : scenes) {
-      protect(staging, {shared.for_student});
-      contract.simulated = contract.simulated || shared.for_student->info().simulated || teacher->contract.simulated;
-    }
-    add_lessons(material, scenes, *teacher, options, progress);
+  const Material material =
+      gather_material(options, recipe_for(options, network, std::nullopt).sampling.chip_size, progress);
+  staging.protect(material.files);
+  training::Recipe recipe =
+      recipe_for(options, network, material.splits.front().training.scenes.front().image->grid().resolution());
+  Model start = untrained_model(options, network, earlier, material, recipe);
+  std::vector<training::Checkpoint> checkpoints = checkpoints_for(options, start, material, recipe);
+  const std::string pretrained = earlier ? options.earlier : load_pretrained(options.pretrained, start, progress);
+  progress.note(std::format("Training on {}, and validating on {}.",
+                            network.task == Task::objects ? "the CPU" : recipe.device.describe(),
+                            material.splits.front().held_out));
+
+  std::optional<Trained> best;
+  std::size_t kept = 0;
+  std::vector<postprocess::ConfusionMatrix> scores;
+  for (const training::Split& split : material.splits) {
+    const std::size_t fold = scores.size();
+    if (options.folds > 1) progress.note(std::format("Fold {} of {}", fold + 1, options.folds));
+    training::Recipe timed = recipe;
+    // Reading large scenes must not leave the training itself with no time.
+    if (recipe.seconds)
+      timed.seconds = std::max(0.5 * *recipe.seconds / options.folds, ((0.99 * *recipe.seconds) - clock.seconds()) /
+                                                                          static_cast<double>(options.folds - fold));
+    Trained trained = train_fold(start, split, material, timed, options.balances_areas, checkpoints[fold], progress);
+    scores.push_back(trained.outcome.validation.scores);
+    if (fold > 0 && scores[fold].mean_iou() <= scores[kept].mean_iou()) continue;
+    kept = fold;
+    best = std::move(trained);
   }
-  if (!material.split) throw InputError("Training needs --labels, --teacher or both.");
-  const training::Split& split = *material.split;
-  protect(staging, {split.training.image, split.training.labels, split.validation.image, split.validation.labels});
+  Trained& trained = best.value();  // NOLINT(bugprone-unchecked-optional-access): there is always a fold
+  const training::Split& split = material.splits[kept];
+  if (network.task == Task::segmentation)
+    training::record_precisions(trained.model, recipe.device, split, trained.outcome.validation);
 
-  model.weights = model.graph().initial_weights(recipe.seed);
-  const std::string pretrained = load_pretrained(options.pretrained, model, progress);
-  // Reading a large scene must not leave the training itself with no time.
-  if (recipe.seconds) recipe.seconds = std::max(0.5 * *recipe.seconds, (0.995 * *recipe.seconds) - clock.seconds());
-  progress.note(std::format("Training on {}.", recipe.device.describe()));
-  const training::Outcome outcome = training::train(model, split, material.lessons, recipe, progress);
-  inference::save_model(model, staging.path());
+  Report report{{"output", options.output.path},
+                {"report", page_path},
+                {"pretrained", pretrained},
+                {"held_out", split.held_out},
+                {"teacher_tiles", 0}};
+  report.update(material.facts);
+  report.update(report_model(trained, recipe));
+  report["folds"] = options.folds > 1 ? report_folds(scores, kept) : Report();
+  report["seconds"] = clock.seconds();
+  inference::save_model(trained.model, staging.path());
+  io::write_file(page_staging.path(),
+                 training_page(report, progress.warnings, trained.model, recipe.device, split.validation));
   staging.commit();
-
-  return {{"output", options.output.path},
-          {"network", network.name},
-          {"pretrained", pretrained},
-          {"device", recipe.device.name()},
-          {"precision", outcome.half_precision ? "bf16" : "fp32"},
-          {"steps", outcome.steps},
-          {"stopped_early", outcome.stopped_early},
-          {"simulated", model.contract.simulated},
-          {"details", scene.preparation},
-          {"validation", report_scores(outcome.validation, contract.legend)},
-          {"validated_against", contract.validated_on_teacher ? "teacher" : "labels"},
-          {"teacher_tiles", material.teacher_tiles},
-          {"precision_costs", inference::costs_to_json(model.precision)},
-          {"seconds", clock.seconds()}};
+  page_staging.commit();
+  for (const training::Checkpoint& checkpoint : checkpoints) checkpoint.remove();
+  report["seconds"] = clock.seconds();
+  return report;
 }
 
 }  // namespace cropmap::pipeline

@@ -13,6 +13,7 @@ class WarningLog final : public Progress {
   explicit WarningLog(Progress& user) : user_(user) {}
 
   void note(const std::string& message) override { user_.note(message); }
+  void describe_state(const std::string& words) override { user_.describe_state(words); }
   void advance(const std::string& task, double fraction) override { user_.advance(task, fraction); }
   void warn(const std::string& message) override {
     if (std::ranges::count(warnings, message) == 0) warnings.push_back(message);

@@ -17,5 +17,10 @@ add_library(cropmap_postprocess STATIC
   mosaic/outline.cpp
   mosaic/overlay.cpp
   mosaic/placed_map.cpp
+  objects/features.cpp
+  objects/parcel_vote.cpp
+  objects/patch_vote.cpp
+  objects/segmentation.cpp
+  objects/tile_predictor.cpp
 )
-target_link_libraries(cropmap_postprocess PUBLIC cropmap_io cropmap_tiling Boost::headers PRIVATE cropmap_preprocess opencv_imgproc)
+target_link_libraries(cropmap_postprocess PUBLIC cropmap_inference cropmap_io cropmap_tiling Boost::headers PRIVATE cropmap_preprocess opencv_imgproc)

@@ -9,13 +9,30 @@ if(CROPMAP_BARE)
 endif()
 
 add_library(cropmap_training STATIC
+  area_balance.cpp
+  augmentation.cpp
+  checkpoint.cpp
   chip_sampler.cpp
   class_labels.cpp
+  corruptions.cpp
+  dealing.cpp
+  ground_store.cpp
+  label_shift.cpp
   labelled_ground.cpp
   lessons.cpp
+  object_training.cpp
+  opencv_learners.cpp
+  photometry.cpp
+  point_labels.cpp
+  recipe.cpp
   region_split.cpp
   schedule.cpp
   scoring.cpp
+  squares.cpp
+  trained_ground.cpp
   trainer.cpp
 )
-target_link_libraries(cropmap_training PUBLIC cropmap_inference cropmap_io cropmap_postprocess cropmap_tiling)
+target_link_libraries(cropmap_training
+  PUBLIC cropmap_inference cropmap_io cropmap_postprocess cropmap_tiling
+  PRIVATE cropmap_preprocess opencv_imgproc opencv_ml
+)

@@ -43,14 +43,16 @@ class ClassLabels final : public Source {
 
 }  // namespace
 
-Legend legend_of(const io::Labels& labels) {
+Legend legend_of(const std::vector<io::Labels>& files) {
   std::vector<std::string> values;
   std::map<std::string, std::string> names;
   std::map<std::string, int> uses;
-  for (const auto& [code, label] : labels.meanings) {
-    values.push_back(label.value);
-    names[label.value] = label.name;
-    ++uses[label.name];
+  for (const io::Labels& labels : files) {
+    for (const auto& [code, label] : labels.meanings) {
+      if (!names.emplace(label.value, label.name).second) continue;
+      values.push_back(label.value);
+      ++uses[label.name];
+    }
   }
   Legend legend = legend_from_labels(values);
   for (MapClass& entry : legend) {
@@ -74,9 +76,9 @@ SourcePtr class_labels(const io::Labels& labels, const Legend& legend, std::opti
     }
   }
   const std::string& path = labels.codes->info().name;
-  if (classes.empty()) {
-    throw InputError("The legend lists none of the labels in {}, which are: {}. Put them in its labels column.", path,
-                     listed(unlisted));
+  if (classes.empty() && !unlisted.empty()) {
+    throw io::Elsewhere("The legend lists none of the labels in {}, which are: {}. Put them in its labels column.",
+                        path, listed(unlisted));
   }
   if (!unlisted.empty()) {
     progress.warn(std::format("The legend does not list these labels of {}, so their ground counts as unlabelled: {}.",

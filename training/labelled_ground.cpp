@@ -1,69 +1,92 @@
 #include "training/labelled_ground.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "core/error.h"
 #include "tiling/stream.h"
 
 namespace cropmap::training {
-namespace {
 
-Cell count_labels(const LabelledGround& ground, const Window& window) {
-  Cell cell{window, ClassCounts(ground.classes)};
-  const Block labels = ground.labels->read(window);
-  if (!labels.any_valid()) return cell;
-  const Block image = ground.image->read(window);
-  if (!image.any_valid()) return cell;
-  for (std::size_t i = 0; i < window.area(); ++i) {
-    cell.counts[static_cast<int>(labels.values[i])] += labels.valid[i] & image.valid[i];
-  }
-  return cell;
+std::int64_t sum(const ClassCounts& counts) { return std::reduce(counts.begin(), counts.end()); }
+
+void add_to(ClassCounts& total, const ClassCounts& counts) {
+  total.resize(counts.size());
+  std::ranges::transform(total, counts, total.begin(), std::plus{});
 }
 
-}  // namespace
+ClassCounts count_classes(const Block& labels, int classes) {
+  ClassCounts counts(classes);
+  for (std::size_t i = 0; i < labels.valid.size(); ++i) counts[static_cast<int>(labels.values[i])] += labels.valid[i];
+  return counts;
+}
 
 ClassCounts LabelledGround::totals() const {
   ClassCounts sums(classes);
-  for (const Cell& cell : cells) std::ranges::transform(sums, cell.counts, sums.begin(), std::plus{});
+  for (const Cell& cell : cells) add_to(sums, cell.counts);
   return sums;
 }
 
-LabelledGround survey(SourcePtr image, SourcePtr labels, const Window& bounds, int classes, Progress& progress) {
+void LabelledGround::recount(Progress& progress) {
+  std::size_t counted = 0;
+  tiling::stream(
+      cells.size(),
+      [&](std::size_t index) {
+        return count_classes(scenes[cells[index].scene].labels->read(cells[index].window), classes);
+      },
+      [&](ClassCounts counts) {
+        cells[counted++].counts = std::move(counts);
+        progress.advance("Counting labels", static_cast<double>(counted) / static_cast<double>(cells.size()));
+      });
+  std::erase_if(cells, [](const Cell& cell) { return sum(cell.counts) == 0; });
+}
+
+SourcePtr on_valid_pixels(SourcePtr labels, SourcePtr image) {
+  const SourceInfo info = labels->info();
+  return make_source(info, [labels = std::move(labels), image = std::move(image)](const Window& window) {
+    Block block = labels->read(window);
+    if (!block.any_valid()) return block;
+    block.restrict_to(image->read(window));
+    block.clear_invalid();
+    return block;
+  });
+}
+
+LabelledGround survey(LabelledGround ground, Progress& progress) {
   constexpr std::size_t kEnoughCells = 256;
   constexpr int kSmallestCell = 4;
-  LabelledGround ground{std::move(image), std::move(labels), classes, 512, {{bounds, {}}}};
+  ground.recount(progress);
+  if (ground.cells.empty()) {
+    throw InputError("The labels in {} miss the image: none covers a valid pixel of {}.",
+                     ground.scenes.front().labels->info().name, ground.scenes.front().image->info().name);
+  }
   while (ground.cells.size() < kEnoughCells && ground.cell_size > kSmallestCell) {
     ground.cell_size /= 2;
-    std::vector<Window> windows;
-    for (const Cell& cell : ground.cells)
-      std::ranges::copy(split(cell.window, ground.cell_size), std::back_inserter(windows));
-    ground.cells.clear();
-    double counted = 0;
-    tiling::stream(
-        windows.size(), [&](std::size_t index) { return count_labels(ground, windows[index]); },
-        [&](Cell cell) {
-          if (std::ranges::max(cell.counts) > 0) ground.cells.push_back(std::move(cell));
-          progress.advance("Reading labels", ++counted / static_cast<double>(windows.size()));
-        });
-  }
-  if (ground.cells.empty()) {
-    throw InputError("The labels in {} miss the image: none covers a valid pixel of {}.", ground.labels->info().name,
-                     ground.image->info().name);
+    for (const Cell& cell : std::exchange(ground.cells, {})) {
+      for (const Window& part : split(cell.window, ground.cell_size)) ground.cells.push_back({cell.scene, part});
+    }
+    ground.recount(progress);
   }
   return ground;
 }
 
-double unlabelled_share(const Source& image, const Source& labels) {
-  constexpr double kEnoughPixels = 1U << 23U;
+LabelledGround survey(const SourcePtr& image, const SourcePtr& labels, int classes, Progress& progress) {
+  LabelledGround ground{{{image, on_valid_pixels(labels, image)}}, classes, {}};
+  for (const Window& window : split(image->grid().window(), ground.cell_size)) ground.cells.push_back({0, window});
+  return survey(std::move(ground), progress);
+}
+
+double unlabelled_share(const Source& image, const Source& labels, double pixels) {
   double valid = 0;
   double labelled = 0;
   visit_scattered(image.grid().window(), 128, [&](const Window& patch) {
-    const Block pixels = image.read(patch);
-    if (!pixels.any_valid()) return true;
+    const Block seen = image.read(patch);
+    if (!seen.any_valid()) return true;
     const Block classes = labels.read(patch);
-    valid += static_cast<double>(pixels.valid_count());
-    for (std::size_t i = 0; i < patch.area(); ++i) labelled += pixels.valid[i] & classes.valid[i];
-    return valid < kEnoughPixels;
+    valid += static_cast<double>(seen.valid_count());
+    for (std::size_t i = 0; i < patch.area(); ++i) labelled += seen.valid[i] & classes.valid[i];
+    return valid < pixels;
   });
   return valid == 0 ? 0 : 1 - (labelled / valid);
 }

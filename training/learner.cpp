@@ -48,17 +48,35 @@ bool has_bfloat16(const inference::Device& device) {
                            : at::cpu::is_avx512_bf16_supported();
 }
 
+constexpr const char* kMeanPrefix = "adam.mean.";
+constexpr const char* kSquarePrefix = "adam.square.";
+constexpr const char* kStepName = "adam.step";
+
 /// Parameters that share a weight decay, with Adam's state for them.
 struct Group {
   double weight_decay = 0;
+  std::vector<std::string> names{};
   std::vector<at::Tensor> parameters{};
   std::vector<at::Tensor> means{};
   std::vector<at::Tensor> squares{};
 
-  void add(const at::Tensor& parameter) {
+  void add(const std::string& name, const at::Tensor& parameter, const inference::Weights& state) {
+    const auto remembered = [&](const std::string& prefix) {
+      const at::Tensor average = at::zeros_like(parameter);
+      const auto found = state.find(prefix + name);
+      return found == state.end() ? average : average.copy_(inference::tensor_of(found->second, at::kCPU));
+    };
+    names.push_back(name);
     parameters.push_back(parameter.requires_grad_());
-    means.push_back(at::zeros_like(parameter));
-    squares.push_back(at::zeros_like(parameter));
+    means.push_back(remembered(kMeanPrefix));
+    squares.push_back(remembered(kSquarePrefix));
+  }
+
+  void save(inference::Weights& state) const {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      state[kMeanPrefix + names[i]] = inference::array_of(means[i]);
+      state[kSquarePrefix + names[i]] = inference::array_of(squares[i]);
+    }
   }
 
   void update(double learning_rate, const at::Tensor& step_number) const {
@@ -78,11 +96,15 @@ class TorchLearner final : public Learner {
         class_weights_(options.class_weights),
         step_number_(at::zeros({}, at::TensorOptions(network_.device()))),
         precision_(options.allow_half_precision && has_bfloat16(options.device) ? at::kBFloat16 : at::kFloat),
+        repeatable_(options.repeatable),
         budget_(options.threads),
         kernels_{options.weight_decay} {
     for (const inference::Parameter& parameter : graph.parameters()) {
-      if (parameter.learnt) (parameter.shape.size() > 1 ? kernels_ : vectors_).add(network_.parameter(parameter.name));
+      if (parameter.learnt)
+        (parameter.shape.size() > 1 ? kernels_ : vectors_)
+            .add(parameter.name, network_.parameter(parameter.name), weights);
     }
+    if (weights.contains(kStepName)) step_number_.fill_(weights.at(kStepName).values.at(0));
   }
 
   double step(int count, const std::function<Chip(int)>& draw, double learning_rate) override {
@@ -114,12 +136,19 @@ class TorchLearner final : public Learner {
     kernels_.update(learning_rate, step_number_);
     vectors_.update(learning_rate, step_number_);
     // On a GPU the threads mostly wait, and rightly so.
-    if (loss.is_cpu())
+    if (loss.is_cpu() && !repeatable_)
       budget_.record_step(clock.seconds(), static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC);
     return loss.item<double>();
   }
 
   inference::Weights weights() const override { return network_.weights(); }
+  inference::Weights state() const override {
+    inference::Weights all = weights();
+    kernels_.save(all);
+    vectors_.save(all);
+    all[kStepName] = inference::array_of(step_number_);
+    return all;
+  }
   bool half_precision() const override { return precision_ != at::kFloat; }
 
  private:
@@ -127,6 +156,7 @@ class TorchLearner final : public Learner {
   std::vector<float> class_weights_;
   at::Tensor step_number_;
   at::ScalarType precision_;
+  bool repeatable_;
   ThreadBudget budget_;
   Group kernels_;
   /// Biases and norms, which do not decay.

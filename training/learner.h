@@ -26,6 +26,8 @@ class Learner {
     int threads = 1;
     /// Compute in bfloat16 where the device has instructions for it. Weights stay in float32.
     bool allow_half_precision = false;
+    /// Keep to `threads` regardless, since their number changes how sums are rounded.
+    bool repeatable = false;
     double weight_decay = 0;
     std::vector<float> class_weights;
   };
@@ -39,6 +41,8 @@ class Learner {
   virtual double step(int count, const std::function<Chip(int)>& draw, double learning_rate) = 0;
 
   virtual inference::Weights weights() const = 0;
+  /// The weights and all that the optimiser remembers. Given as the weights of a new learner, it goes on from there.
+  virtual inference::Weights state() const = 0;
   virtual bool half_precision() const = 0;
 };
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "inference/runner.h"
+#include "postprocess/objects/tile_predictor.h"
 #include "tiling/decision.h"
 #include "tiling/tile_layout.h"
 
@@ -82,13 +82,7 @@ SourcePtr in_a_row(const std::shared_ptr<std::vector<Lesson>>& lessons, Block Le
 }  // namespace
 
 LabelledGround Lessons::softened(LabelledGround ground) const {
-  ground.labels =
-      make_source(probabilities->info(), [soft = probabilities, hard = ground.labels](const Window& window) {
-        Block block = soft->read(window);
-        block.restrict_to(hard->read(window));
-        block.clear_invalid();
-        return block;
-      });
+  ground.scenes.front().lessons = probabilities;
   return ground;
 }
 
@@ -104,7 +98,7 @@ Lessons ask_teacher(const inference::Model& teacher, const inference::Device& de
   const std::size_t most =
       1 + (kMostFloats / (tile.area() * (scenes.front().for_student->band_count() + indices.size() + 2)));
   const auto precision = inference::choose_precision(teacher.precision, std::nullopt, device.cuda_index.has_value());
-  const auto predictor = inference::make_predictor(teacher, device, precision, tile);
+  const auto predictor = postprocess::make_tile_predictor(teacher, device, precision, tile);
 
   const auto lessons = std::make_shared<std::vector<Lesson>>();
   const std::size_t round = 2UL * tbb::this_task_arena::max_concurrency();

@@ -25,7 +25,7 @@ struct Lessons {
   SourcePtr classes;
   std::size_t tiles = 0;
 
-  /// `ground`, which is labelled by `classes` or a part of them, with the probabilities in their place.
+  /// `ground`, which is labelled by `classes` or a part of them, with the probabilities to learn.
   LabelledGround softened(LabelledGround ground) const;
 };
 

@@ -31,13 +31,19 @@ std::vector<Schedule::Check> Schedule::checks() const {
   return checks;
 }
 
-bool EarlyStopping::record(double score, bool ends_cycle) {
-  const bool better = score > best_;
-  best_ = std::max(best_, score);
-  improved_ = improved_ || better;
-  if (ends_cycle) {
-    idle_cycles_ = improved_ ? 0 : idle_cycles_ + 1;
-    improved_ = false;
+std::vector<Schedule::Check> Schedule::even_checks(int rounds) {
+  std::vector<Check> checks;
+  for (int round = 1; round <= rounds; ++round) checks.push_back({1.0 * round / rounds, true});
+  return checks;
+}
+
+bool EarlyStopping::record(double score, bool ends_round) {
+  const bool better = score > best;
+  best = std::max(best, score);
+  improved = improved || better;
+  if (ends_round) {
+    idle_rounds = improved ? 0 : idle_rounds + 1;
+    improved = false;
   }
   return better;
 }

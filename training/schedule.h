@@ -15,27 +15,28 @@ class Schedule {
 
   struct Check {
     double done;
-    bool ends_cycle;
+    bool ends_round;
   };
-  /// When to validate: late in each cycle, where the weights settle.
+  /// When to validate: late in each cycle, where the weights settle. A cycle is a round.
   std::vector<Check> checks() const;
+  /// Or after each of so many equal rounds.
+  static std::vector<Check> even_checks(int rounds);
 
  private:
   /// From 0 to 1.
   std::vector<double> restarts_;
 };
 
-/// Stops a run once two cycles in a row have ended without a better score.
-class EarlyStopping {
- public:
-  /// Returns whether `score` is the best so far.
-  bool record(double score, bool ends_cycle);
-  bool should_stop() const { return idle_cycles_ >= 2; }
+/// Stops a run once `patience` rounds in a row have ended without a better score.
+struct EarlyStopping {
+  int patience = 2;
+  double best = -1;
+  bool improved = false;
+  int idle_rounds = 0;
 
- private:
-  double best_ = -1;
-  bool improved_ = false;
-  int idle_cycles_ = 0;
+  /// Returns whether `score` is the best so far.
+  bool record(double score, bool ends_round);
+  bool should_stop() const { return idle_rounds >= patience; }
 };
 
 }  // namespace cropmap::training

@@ -1,74 +1,151 @@
 #include "training/scoring.h"
 
+#include <map>
 #include <set>
 
 #include "core/error.h"
 #include "inference/cpu/calibration.h"
 #include "inference/cpu/cpu_predictor.h"
-#include "inference/runner.h"
+#include "postprocess/objects/tile_predictor.h"
 #include "tiling/decision.h"
 #include "tiling/stream.h"
 #include "tiling/tile_layout.h"
+#include "training/chip_sampler.h"
 
 namespace cropmap::training {
 namespace {
 
-/// Evenly spread over the labelled tiles, and with the best tile of each class, however rare that is.
-std::vector<std::size_t> sample_tiles(const LabelledGround& ground, int tile_size) {
-  constexpr std::size_t kMostPixels = 3'000'000;
-  const auto columns = static_cast<std::size_t>(divide_up(ground.image->grid().width, tile_size));
-  const auto tile_of = [&](const Cell& cell) {
-    return (cell.window.y / tile_size * columns) + (cell.window.x / tile_size);
-  };
-  std::set<std::size_t> labelled;
-  for (const Cell& cell : ground.cells) labelled.insert(tile_of(cell));
+constexpr std::size_t kScoredPixels = 3'000'000;
 
-  const std::size_t step = 1 + (labelled.size() * tile_size * tile_size / kMostPixels);
-  std::set<std::size_t> chosen;
-  for (std::size_t seen = 0; const std::size_t tile : labelled) {
-    if (seen++ % step == 0) chosen.insert(tile);
+using MakePredictor = std::function<std::unique_ptr<Predictor>(const Window&)>;
+
+std::vector<Question> sample_patches(const LabelledGround& ground, int side) {
+  const std::size_t count = side <= 32 ? 1920 : 480;
+  const PixelSampler pixels(ground, pixel_chances(ground.totals(), 0, 0));
+  std::mt19937_64 random(count);
+  std::vector<Question> questions(count);
+  for (Question& question : questions) {
+    const Cell pixel = pixels.draw(random);
+    question = {pixel.scene, square_around(pixel.window.x, pixel.window.y, side), pixel.window};
   }
-  for (int index = 0; index < ground.classes; ++index) {
-    chosen.insert(
-        tile_of(*std::ranges::max_element(ground.cells, {}, [&](const Cell& cell) { return cell.counts[index]; })));
-  }
-  return {chosen.begin(), chosen.end()};
+  return questions;
 }
 
-tiling::TileLayout layout_of(const LabelledGround& ground, const inference::Model& model) {
-  const Grid& grid = ground.image->grid();
-  return {grid.width, grid.height, model.contract.tile_size, 0, model.size_multiple()};
+/// Scenes smaller than a tile have inputs of their own sizes, and a runner takes one size.
+std::vector<std::vector<Question>> by_size(const std::vector<Question>& questions) {
+  std::map<std::pair<int, int>, std::vector<Question>> groups;
+  for (const Question& question : questions) groups[{question.input.width, question.input.height}].push_back(question);
+  std::vector<std::vector<Question>> lists;
+  lists.reserve(groups.size());
+  for (auto& [size, list] : groups) lists.push_back(std::move(list));
+  return lists;
 }
 
-Validation score(const Predictor& predictor, const inference::Model& model, const LabelledGround& ground) {
-  const tiling::TileLayout layout = layout_of(ground, model);
-  const std::vector<std::size_t> tiles = sample_tiles(ground, model.contract.tile_size);
+/// The map's classes are indices, and it has its probabilities.
+using Marked = std::pair<ClassBlock, Block>;
+
+std::vector<Marked> ask(const Predictor& predictor, std::span<const Question> questions, const LabelledGround& ground,
+                        const Legend& indices) {
+  std::vector<Block> inputs;
+  for (const Question& question : questions)
+    inputs.push_back(ground.scenes[question.scene].image->read(question.input));
+  std::vector<Marked> marked;
+  for (auto question = questions.begin(); Block& answer : predictor.predict(inputs)) {
+    marked.emplace_back(tiling::most_probable(answer, question->scored, indices),
+                        ground.scenes[question->scene].labels->read(question->scored));
+    marked.back().first.probabilities = std::move(answer);
+    ++question;
+  }
+  return marked;
+}
+
+/// Every `step`th labelled pixel goes into the answers.
+void add_marks(const Marked& marked, std::int64_t step, std::int64_t& labelled, Validation& total) {
+  const auto& [map, labels] = marked;
+  const Window& window = map.window;
+  for (int i = 0; i < std::ssize(map.classes); ++i) {
+    if (map.classes[i] == kNoClass) continue;
+    ++total.areas[map.classes[i]];
+    if (labels.valid[i] == 0) continue;
+    total.scores.add(static_cast<int>(labels.values[i]), map.classes[i]);
+    if (labelled++ % step != 0) continue;
+    total.answers.truths.push_back(static_cast<int>(labels.values[i]));
+    const std::size_t place =
+        map.probabilities.window.offset(window.x + (i % window.width), window.y + (i / window.width));
+    for (int index = 0; index < map.probabilities.bands; ++index)
+      total.answers.probabilities.push_back(map.probabilities.plane(index)[place]);
+  }
+}
+
+Validation score(const MakePredictor& make, const inference::Model& model, const LabelledGround& ground) {
+  constexpr std::int64_t kMostProbabilities = 500'000;
+  const int patch_size = model.contract.patch_size;
+  const std::vector<Question> all =
+      patch_size > 0 ? sample_patches(ground, patch_size) : sample_tiles(ground, model, kScoredPixels);
+  const auto pixels = std::min(sum(ground.totals()), static_cast<std::int64_t>(all.size() * all.front().scored.area()));
+  // An odd step does not fall on the same columns of every row.
+  const std::int64_t step = 1 + (2 * (pixels * ground.classes / kMostProbabilities / 2));
   const Legend indices = tiling::numbered_in_order(model.contract.legend);
   Validation total{postprocess::ConfusionMatrix(ground.classes), ClassCounts(ground.classes)};
-  tiling::stream(
-      tiles.size(),
-      [&](std::size_t index) {
-        const tiling::Tile tile = layout[tiles[index]];
-        const Block input = ground.image->read(tile.input);
-        return std::pair(tiling::most_probable(predictor.predict({&input, 1}).front(), tile.finished, indices),
-                         ground.labels->read(tile.finished));
-      },
-      [&](const std::pair<ClassBlock, Block>& scored) {
-        const auto& [map, labels] = scored;
-        for (std::size_t i = 0; i < map.classes.size(); ++i) {
-          if (map.classes[i] == kNoClass) continue;
-          ++total.areas[map.classes[i]];
-          if (labels.valid[i] != 0) total.scores.add(static_cast<int>(labels.values[i]), map.classes[i]);
-        }
-      });
+  std::int64_t labelled = 0;
+  for (const std::vector<Question>& questions : by_size(all)) {
+    const auto predictor = make(questions.front().input);
+    const auto batch = static_cast<std::size_t>(predictor->batch_size());
+    tiling::stream(
+        (questions.size() + batch - 1) / batch,
+        [&](std::size_t index) {
+          return ask(*predictor,
+                     std::span(questions).subspan(index * batch, std::min(batch, questions.size() - (index * batch))),
+                     ground, indices);
+        },
+        [&](const std::vector<Marked>& answers) {
+          for (const Marked& marked : answers) add_marks(marked, step, labelled, total);
+        });
+  }
   return total;
 }
 
 }  // namespace
 
+std::vector<Question> sample_tiles(const LabelledGround& ground, const inference::Model& model, std::size_t pixels) {
+  const int size = model.contract.tile_size;
+  const auto tiles_under = [&](const Cell& cell) {
+    const auto columns = static_cast<std::size_t>(divide_up(ground.scenes[cell.scene].image->grid().width, size));
+    std::set<std::pair<int, std::size_t>> tiles;
+    for (const Window& part : split(cell.window, size))
+      tiles.emplace(cell.scene, (part.y / size * columns) + (part.x / size));
+    return tiles;
+  };
+  std::set<std::pair<int, std::size_t>> labelled;
+  for (const Cell& cell : ground.cells) labelled.merge(tiles_under(cell));
+
+  const std::size_t step = 1 + (labelled.size() * size * size / pixels);
+  std::set<std::pair<int, std::size_t>> chosen;
+  for (std::size_t seen = 0; const auto& tile : labelled) {
+    if (seen++ % step == 0) chosen.insert(tile);
+  }
+  for (int index = 0; index < ground.classes; ++index)
+    chosen.merge(
+        tiles_under(*std::ranges::max_element(ground.cells, {}, [&](const Cell& cell) { return cell.counts[index]; })));
+
+  std::vector<Question> questions;
+  for (const auto& [scene, index] : chosen) {
+    const Grid& grid = ground.scenes[scene].image->grid();
+    const tiling::Tile tile = tiling::TileLayout(grid.width, grid.height, size, 0, model.size_multiple())[index];
+    questions.push_back({scene, tile.input, tile.finished});
+  }
+  return questions;
+}
+
 Validation validate(const inference::Model& model, const inference::Device& device, inference::Precision precision,
                     const LabelledGround& ground) {
-  return score(*inference::make_predictor(model, device, precision, layout_of(ground, model)[0].input), model, ground);
+  return score(
+      [&](const Window& input) {
+        return model.contract.task == inference::Task::patches
+                   ? inference::make_predictor(model, device, precision, input)
+                   : postprocess::make_tile_predictor(model, device, precision, input);
+      },
+      model, ground);
 }
 
 inference::PrecisionCost cost_of(const Validation& lower, const Validation& exact) {
@@ -84,18 +161,18 @@ void record_precisions(inference::Model& model, const inference::Device& device,
                        const Validation& exact) {
   using inference::Arithmetic;
   using inference::Precision;
-  const tiling::TileLayout layout = layout_of(split.training, model);
-  const std::vector<std::size_t> tiles = sample_tiles(split.training, model.contract.tile_size);
-  model.precision.ranges = inference::calibrate(model, layout[0].input, tiles.size(), [&](std::size_t index) {
-    return split.training.image->read(layout[tiles[index]].input);
+  const std::vector<Question> tiles = sample_tiles(split.training, model, kScoredPixels);
+  const Window size = std::ranges::max(tiles, {}, [](const Question& tile) { return tile.input.area(); }).input;
+  model.precision.ranges = inference::calibrate(model, size, tiles.size(), [&](std::size_t index) {
+    const Question& tile = tiles[index];
+    return split.training.scenes[tile.scene].image->read({tile.input.x, tile.input.y, size.width, size.height});
   });
 
   // Which kind runs depends on the processor that maps, so the worse of the two counts.
   inference::PrecisionCost& worst = model.precision.costs[Precision::int8] = {-1, 0};
-  const Window tile = layout_of(split.validation, model)[0].input;
   for (const Arithmetic arithmetic : {Arithmetic::int8, Arithmetic::int8_or_winograd}) {
-    const auto cost =
-        cost_of(score(*inference::make_cpu_predictor(model, tile, arithmetic), model, split.validation), exact);
+    const auto make = [&](const Window& tile) { return inference::make_cpu_predictor(model, tile, arithmetic); };
+    const auto cost = cost_of(score(make, model, split.validation), exact);
     worst = {std::max(worst.mean_iou_lost, cost.mean_iou_lost), std::max(worst.area_moved, cost.area_moved)};
   }
   try {

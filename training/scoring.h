@@ -7,13 +7,33 @@
 
 namespace cropmap::training {
 
+/// One input to a model, and the pixels that its answer is used for.
+struct Question {
+  int scene = 0;
+  Window input;
+  Window scored;
+};
+
+/// Tiles as `map` would cut them, of about `pixels` in all. They are evenly spread over those with labels, and include
+/// the best tile of each class, however rare that is.
+std::vector<Question> sample_tiles(const LabelledGround& ground, const inference::Model& model, std::size_t pixels);
+
+/// What a model said of some labelled pixels.
+struct Answers {
+  /// Pixel after pixel, for each class.
+  std::vector<float> probabilities;
+  std::vector<int> truths;
+};
+
 struct Validation {
   postprocess::ConfusionMatrix scores;
   /// The pixels mapped as each class, labelled or not.
   ClassCounts areas;
+  /// An even sample of those that were scored.
+  Answers answers{};
 };
 
-/// Scores a model, through the runner that maps with it, on a fixed sample of the tiles that hold labels.
+/// Scores a model, through the runner that maps with it, on a fixed sample of tiles, or of patches if it takes those.
 Validation validate(const inference::Model& model, const inference::Device& device, inference::Precision precision,
                     const LabelledGround& ground);
 

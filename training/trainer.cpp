@@ -6,17 +6,17 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "training/chip_sampler.h"
-#include "training/learner.h"
-#include "training/schedule.h"
-#include "training/scoring.h"
+#include "training/area_balance.h"
 
 namespace cropmap::training {
 namespace {
 
+using inference::Precision;
+using inference::Task;
+
 /// The inverse fourth root of each class's share. Steeper weights inflate rare classes' hectares, and score lower.
 std::vector<float> class_weights(const ClassCounts& counts) {
-  const auto total = static_cast<double>(std::reduce(counts.begin(), counts.end()));
+  const auto total = static_cast<double>(sum(counts));
   std::vector<float> weights;
   for (const std::int64_t count : counts) {
     weights.push_back(count == 0 ? 0.0F : static_cast<float>(std::pow(total / static_cast<double>(count), 0.25)));
@@ -24,84 +24,190 @@ std::vector<float> class_weights(const ClassCounts& counts) {
   return weights;
 }
 
-double planned_steps(const Recipe& recipe, const ClassCounts& counts) {
-  const double step_pixels = 1.0 * recipe.batch_size * recipe.chip_size * recipe.chip_size;
-  return recipe.epochs * std::max(50.0, static_cast<double>(std::reduce(counts.begin(), counts.end())) / step_pixels);
+struct Plan {
+  double steps = kInfinity;
+  Schedule schedule{1};
+  std::vector<Schedule::Check> checks{};
+};
+
+Plan plan_for(const Recipe& recipe, const ClassCounts& counts) {
+  const double step_pixels = 1.0 * recipe.batch_size * recipe.sampling.chip_size * recipe.sampling.chip_size;
+  const double epoch_steps = std::max(50.0, static_cast<double>(sum(counts)) / step_pixels);
+  Plan plan;
+  if (recipe.epochs) plan.steps = *recipe.epochs * epoch_steps;
+  if (recipe.steps) plan.steps = std::min<double>(plan.steps, *recipe.steps);
+  // As many cycles as fit with a first one of about ten epochs. A run against the clock is short, and has one.
+  const double epochs = recipe.seconds ? 0 : plan.steps / epoch_steps;
+  plan.schedule = Schedule(std::max(1, static_cast<int>(std::lround(std::log(1 + (epochs / 20)) / std::log(1.5)))));
+  plan.checks = recipe.patience_epochs && epochs >= 1 ? Schedule::even_checks(static_cast<int>(std::lround(epochs)))
+                                                      : plan.schedule.checks();
+  return plan;
 }
 
-/// As many as fit with a first cycle of about ten epochs. A run against the clock is short, and restarts once.
-int cycle_count(const Recipe& recipe) {
-  if (recipe.seconds) return 2;
-  return std::max(1, static_cast<int>(std::lround(std::log(1 + (recipe.epochs / 20.0)) / std::log(1.5))));
-}
+class Run {
+ public:
+  Run(inference::Model& model, const Split& split, const std::optional<LabelledGround>& lessons, const Recipe& recipe,
+      Checkpoint& checkpoint, Progress& progress)
+      : model_(model),
+        split_(split),
+        recipe_(recipe),
+        checkpoint_(checkpoint),
+        progress_(progress),
+        plan_(plan_for(recipe, split.training.totals())),
+        samplers_{ChipSampler(split.training, model.contract, recipe.sampling),
+                  ChipSampler(lessons.value_or(split.training), model.contract, recipe.sampling)},
+        stopping_{recipe.patience_epochs.value_or(2)} {
+    const std::optional<Checkpoint::State> earlier = checkpoint.load();
+    learner_ = make_learner(model.graph(), earlier ? earlier->learner : model.weights,
+                            {recipe.device, tbb::this_task_arena::max_concurrency(), recipe.allow_half_precision,
+                             recipe.repeatable, recipe.weight_decay, class_weights(split.training.totals())});
+    if (!earlier) return;
+    history_ = earlier->history;
+    stopping_ = earlier->stopping;
+    if (!history_.scores.empty()) model.weights = inference::load_model(checkpoint.best_path()).weights;
+    progress.note(std::format("Going on from step {} of an earlier run.", history_.steps));
+  }
+
+  Outcome finish() {
+    const std::int64_t resumed_at = history_.steps;
+    while (history_.checks < plan_.checks.size() && !history_.stopped_early) {
+      const Schedule::Check& check = plan_.checks[history_.checks];
+      const bool was_overtaken = check.done < 1 && !history_.scores.empty() &&
+                                 history_.scores.back().step == history_.steps && done() >= check.done;
+      const bool sound = was_overtaken || (step_until(check.done) && validate_at(check));
+      if (!sound) give_up();
+      ++history_.checks;
+      if (!was_overtaken && sound) save();
+    }
+    if (!best_) best_ = validate(model_, recipe_.device, Precision::fp32, split_.validation);
+    return {history_, std::move(*best_), learner_->half_precision(), resumed_at, step_seconds_};
+  }
+
+ private:
+  double seconds() const { return history_.seconds + clock_.seconds(); }
+
+  double done() const {
+    if (!recipe_.seconds) return static_cast<double>(history_.steps) / plan_.steps;
+    // The last validation must fit into the time as well, and those for areas and lower precisions. They get at most
+    // half of it.
+    const double validations_left = model_.contract.task == Task::segmentation ? 8.5 : 5;
+    return (seconds() / *recipe_.seconds) + std::min(0.5, validations_left * validation_seconds_ / *recipe_.seconds);
+  }
+
+  /// Returns whether the loss is still a number.
+  bool step_until(double end) {
+    while (done() < end || history_.steps == 0) {
+      if (stop_requested() || checkpoint_.is_due()) save();
+      if (stop_requested()) progress_.note("Run the same command again to go on from here.");
+      throw_if_stop_requested();
+      const Stopwatch step_clock;
+      const std::int64_t first_chip = history_.steps * recipe_.batch_size;
+      const double loss = learner_->step(
+          recipe_.batch_size, [&](int index) { return samplers_.at(index % 2).draw(first_chip + index); },
+          recipe_.learning_rate * plan_.schedule.rate(done()));
+      step_seconds_ += step_clock.seconds();
+      if (!std::isfinite(loss)) return false;
+      ++history_.steps;
+      record(loss);
+    }
+    return true;
+  }
+
+  void record(double loss) {
+    constexpr double kReadings = 200;
+    losses_.push_back(loss);
+    progress_.advance("Training", std::min(1.0, done()));
+    if (done() * kReadings < static_cast<double>(history_.losses.size())) return;
+    history_.losses.push_back(
+        {history_.steps, std::reduce(losses_.begin(), losses_.end()) / static_cast<double>(losses_.size())});
+    losses_.clear();
+    progress_.describe_state(std::format("step {}, loss {:.3f}", history_.steps, history_.losses.back().value));
+  }
+
+  /// Returns whether the network's answers are still numbers.
+  bool validate_at(const Schedule::Check& check) {
+    const Stopwatch validation_clock;
+    inference::Model candidate{model_.contract, learner_->weights()};
+    std::optional<Validation> result;
+    try {
+      result = validate(candidate, recipe_.device, Precision::fp32, split_.validation);
+    } catch (const InputError&) {
+      return false;
+    } catch (const Error&) {
+      save();
+      throw;
+    }
+    validation_seconds_ = validation_clock.seconds();
+    const double score = result->scores.mean_iou();
+    history_.scores.push_back({history_.steps, score});
+    const bool is_best = stopping_.record(score, check.ends_round);
+    history_.stopped_early = stopping_.should_stop() && check.done < 1;
+    progress_.note(std::format("Step {}: loss {:.3f}, validation mIoU {:.4f}{}", history_.steps,
+                               history_.losses.back().value, score, is_best ? " (best)" : ""));
+    if (!is_best) return true;
+    model_.weights = std::move(candidate.weights);
+    model_.contract.validation_mean_iou = score;
+    model_.contract.validation_accuracy = result->scores.overall_accuracy();
+    checkpoint_.save_best(model_);
+    best_ = std::move(result);
+    return true;
+  }
+
+  void give_up() {
+    if (history_.scores.empty()) {
+      checkpoint_.remove();
+      throw Error(
+          "The loss stopped being a number at step {}. Lower --learning-rate, or look for extreme values in the "
+          "scenes, such as an undeclared nodata value.",
+          history_.steps);
+    }
+    progress_.warn(std::format(
+        "The loss stopped being a number at step {}, so training ends with the best weights so far.", history_.steps));
+    history_.stopped_early = true;
+  }
+
+  void save() {
+    History history = history_;
+    history.seconds = seconds();
+    checkpoint_.save({history, stopping_, learner_->state()});
+  }
+
+  Stopwatch clock_;
+  inference::Model& model_;
+  const Split& split_;
+  const Recipe& recipe_;
+  Checkpoint& checkpoint_;
+  Progress& progress_;
+  Plan plan_;
+  std::array<ChipSampler, 2> samplers_;
+  std::unique_ptr<Learner> learner_;
+  History history_;
+  EarlyStopping stopping_;
+  std::optional<Validation> best_;
+  /// Since the last reading.
+  std::vector<double> losses_;
+  double validation_seconds_ = 0;
+  double step_seconds_ = 0;
+};
 
 }  // namespace
 
 Outcome train(inference::Model& model, const Split& split, const std::optional<LabelledGround>& lessons,
-              const Recipe& recipe, Progress& progress) {
-  const Stopwatch clock;
-  const ClassCounts counts = split.training.totals();
-  const ChipSampler sampler(split.training, recipe.chip_size, recipe.seed);
-  const ChipSampler other_sampler(lessons.value_or(split.training), recipe.chip_size, recipe.seed);
-  const auto learner = make_learner(model.graph(), model.weights,
-                                    {recipe.device, tbb::this_task_arena::max_concurrency(),
-                                     recipe.allow_half_precision, recipe.weight_decay, class_weights(counts)});
-  const Schedule schedule(cycle_count(recipe));
-  EarlyStopping stopping;
-  Outcome outcome{.validation = postprocess::ConfusionMatrix(split.training.classes),
-                  .half_precision = learner->half_precision()};
+              const Recipe& recipe, Checkpoint& checkpoint, Progress& progress) {
+  return Run(model, split, lessons, recipe, checkpoint, progress).finish();
+}
 
-  ClassCounts best_areas;
-  double validation_seconds = 0;
-  const auto done = [&] {
-    // The last validation must fit into the time as well, and those in lower precisions. They get at most half of it.
-    constexpr double kValidationsLeft = 5.5;
-    if (recipe.seconds)
-      return (clock.seconds() / *recipe.seconds) +
-             std::min(0.5, kValidationsLeft * validation_seconds / *recipe.seconds);
-    return static_cast<double>(outcome.steps) / planned_steps(recipe, counts);
-  };
-  const auto step = [&] {
-    throw_if_stop_requested();
-    progress.advance("Training", std::min(1.0, done()));
-    const std::int64_t first_chip = outcome.steps * recipe.batch_size;
-    const double rate = recipe.learning_rate * schedule.rate(done());
-    ++outcome.steps;
-    const auto draw = [&](int index) { return (index % 2 == 0 ? sampler : other_sampler).draw(first_chip + index); };
-    return learner->step(recipe.batch_size, draw, rate);
-  };
-
-  for (const Schedule::Check& check : schedule.checks()) {
-    if (check.done < 1 && done() >= check.done) continue;
-    double loss = step();
-    while (done() < check.done && std::isfinite(loss)) loss = step();
-    if (!std::isfinite(loss)) {
-      if (outcome.validation.total() == 0) throw Error("The loss stopped being a number. Lower --learning-rate.");
-      progress.warn("The loss stopped being a number, so training ends with the best weights so far.");
-      outcome.stopped_early = true;
-      break;
-    }
-
-    const Stopwatch validation_clock;
-    inference::Model candidate{model.contract, learner->weights()};
-    const Validation result = validate(candidate, recipe.device, inference::Precision::fp32, split.validation);
-    const postprocess::ConfusionMatrix& scores = result.scores;
-    validation_seconds = validation_clock.seconds();
-    const bool best = stopping.record(scores.mean_iou(), check.ends_cycle);
-    progress.note(std::format("Step {}: loss {:.3f}, validation mIoU {:.4f}{}", outcome.steps, loss, scores.mean_iou(),
-                              best ? " (best)" : ""));
-    if (best) {
-      model.weights = std::move(candidate.weights);
-      outcome.validation = scores;
-      best_areas = result.areas;
-    }
-    outcome.stopped_early = stopping.should_stop() && check.done < 1;
-    if (outcome.stopped_early) break;
-  }
-  model.contract.validation_mean_iou = outcome.validation.mean_iou();
-  model.contract.validation_accuracy = outcome.validation.overall_accuracy();
-  record_precisions(model, recipe.device, split, {outcome.validation, best_areas});
-  return outcome;
+Validation balance_areas(inference::Model& model, const Split& split, const Validation& before,
+                         const inference::Device& device) {
+  std::vector grounds{&before.answers};
+  // A forest knows its training objects by heart, so they would show no shift.
+  const bool with_training = model.contract.task != Task::objects;
+  const Answers on_training =
+      with_training ? validate(model, device, Precision::fp32, split.training).answers : Answers();
+  if (with_training) grounds.push_back(&on_training);
+  std::vector<float>& offsets = model.class_offsets();
+  std::ranges::transform(offsets, area_offsets(grounds, split.training.classes), offsets.begin(), std::plus{});
+  return validate(model, device, Precision::fp32, split.validation);
 }
 
 }  // namespace cropmap::training

@@ -17,7 +17,8 @@ struct ConvolutionTask {
 
   /// All inputs as one map.
   Extent joined() const {
-    return {inputs.front().height, inputs.front().width, static_cast<std::size_t>(folded.kernel.shape[1])};
+    return {inputs.front().height, inputs.front().width, static_cast<std::size_t>(folded.kernel.shape[1]),
+            inputs.front().count};
   }
   Extent output() const { return output_extent(shape, inputs.front()); }
 };

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "inference/batch.h"
 #include "inference/cpu/passes.h"
 #include "inference/cpu/rounding.h"
 #include "inference/cpu/steps.h"
@@ -59,9 +60,15 @@ class BufferPlan {
   std::vector<std::size_t> free_;
 };
 
+/// Alone, a small patch would spend its time fetching the weights.
+std::size_t tiles_at_once(Task task, const Window& tile) {
+  constexpr std::size_t kEnoughPixels = 1U << 16U;
+  return task == Task::patches ? std::clamp<std::size_t>(kEnoughPixels / tile.area(), 1, 48) : 1;
+}
+
 std::vector<cpu::Step> plan_steps(const Graph& graph, const Model& model, const Window& tile, Arithmetic arithmetic) {
   const Extent input{static_cast<std::size_t>(tile.height), static_cast<std::size_t>(tile.width),
-                     model.contract.bands.size()};
+                     model.contract.bands.size(), tiles_at_once(model.contract.task, tile)};
   std::vector<cpu::Step> steps;
   for (const Node& node : graph.nodes()) {
     std::vector<Extent> reads;
@@ -79,6 +86,7 @@ class CpuPredictor final : public Predictor {
         steps_(plan_steps(graph_, model, tile, arithmetic)),
         plan_(graph_, steps_),
         kernels_(steps_.size()),
+        task_(model.contract.task),
         rounds_(arithmetic == Arithmetic::rounded_to_fp16),
         watcher_(std::move(watcher)) {
     tbb::parallel_for(
@@ -89,9 +97,12 @@ class CpuPredictor final : public Predictor {
 
   int class_count() const override { return graph_.nodes().back().channels; }
 
+  int batch_size() const override { return static_cast<int>(steps_.front().extent.count); }
+
   std::vector<Block> predict(std::span<const Block> tiles) const override {
     std::vector<Block> results;
-    for (const Block& tile : tiles) results.push_back(predict_tile(tile));
+    for (std::size_t first = 0; first < tiles.size(); first += batch_size())
+      predict_batch(tiles.subspan(first, std::min<std::size_t>(batch_size(), tiles.size() - first)), results);
     return results;
   }
 
@@ -109,9 +120,9 @@ class CpuPredictor final : public Predictor {
     }
   }
 
-  Block predict_tile(const Block& tile) const {
-    const Extent input = steps_.front().extent;
-    if (tile.values.size() != input.size() || std::cmp_not_equal(tile.window.width, input.width)) {
+  void predict_batch(std::span<const Block> tiles, std::vector<Block>& results) const {
+    const Extent input = steps_.front().extent.single();
+    if (tiles[0].values.size() != input.size() || std::cmp_not_equal(tiles[0].window.width, input.width)) {
       throw Error("This runner was made for tiles of {} x {} x {}.", input.width, input.height, input.channels);
     }
     Workspace& workspace = workspaces_.local();
@@ -120,7 +131,9 @@ class CpuPredictor final : public Predictor {
     }
     const auto output_of = [&](std::size_t node) { return workspace.buffers[plan_.buffer_of[node]].data(); };
 
-    cpu::interleave(tile.values.data(), input, output_of(0));
+    // A short batch is filled up with repeats, so that a watcher sees only real values.
+    for (std::size_t i = 0; std::cmp_less(i, batch_size()); ++i)
+      cpu::interleave(tiles[i % tiles.size()].values.data(), input, output_of(0) + (i * input.size()));
     std::vector<const float*> inputs;
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
       const Node& node = graph_.nodes()[index];
@@ -130,18 +143,22 @@ class CpuPredictor final : public Predictor {
       kernels_[index]({inputs, output_of(index), workspace.workbench});
       if (rounds_) cpu::round_to_half({output_of(index), steps_[index].extent.size()});
     }
-    Block result(tile.window, class_count());
-    cpu::separate(output_of(kernels_.size() - 1), steps_.back().extent, result.bands, result.values.data());
-    cpu::softmax_of_planes(result.values.data(), {input.height, input.width, static_cast<std::size_t>(result.bands)});
-    result.valid = tile.valid;
-    result.clear_invalid();
-    return result;
+    const Extent output = steps_.back().extent.single();
+    for (const float* scores = output_of(kernels_.size() - 1); const Block& tile : tiles) {
+      Block& result = results.emplace_back(answer_block(tile, class_count(), task_));
+      cpu::separate(scores, output, result.bands, result.values.data());
+      cpu::softmax_of_planes(result.values.data(),
+                             {output.height, output.width, static_cast<std::size_t>(result.bands)});
+      result.clear_invalid();
+      scores += output.size();
+    }
   }
 
   Graph graph_;
   std::vector<cpu::Step> steps_;
   BufferPlan plan_;
   std::vector<cpu::Kernel> kernels_;
+  Task task_;
   bool rounds_;
   InputWatcher watcher_;
   mutable tbb::enumerable_thread_specific<Workspace> workspaces_;

@@ -30,7 +30,7 @@ class SingleThreaded {
 
 Description describe(Extent extent, Type type) {
   const auto side = [](std::size_t length) { return static_cast<dnnl::memory::dim>(length); };
-  return {{1, side(extent.channels), side(extent.height), side(extent.width)}, type, Layout::nhwc};
+  return {{side(extent.count), side(extent.channels), side(extent.height), side(extent.width)}, type, Layout::nhwc};
 }
 
 dnnl::memory memory_of(const std::vector<float>& values) {
@@ -61,7 +61,8 @@ dnnl::memory view(const Description& layout, const void* data) { return {layout,
 }  // namespace
 
 Extent output_extent(const op::Convolution& shape, Extent input) {
-  return {shape.output_length(input.height), shape.output_length(input.width), static_cast<std::size_t>(shape.outputs)};
+  return {shape.output_length(input.height), shape.output_length(input.width), static_cast<std::size_t>(shape.outputs),
+          input.count};
 }
 
 bool has_byte_products() {
@@ -74,6 +75,8 @@ bool has_byte_products() {
 
 DirectConvolution::DirectConvolution(const op::Convolution& shape, Extent input, Filters filters) {
   const SingleThreaded single_threaded;
+  // oneDNN blocks its work within a map, and a patch may have shrunk to one pixel.
+  if (input.count > 1 && shape.kernel == 1 && shape.stride == 1) input = {1, input.pixels(), input.channels};
   const bool bytes = !filters.scales.empty();
   const Type weight_type = bytes ? Type::s8 : Type::f32;
   dnnl::memory::dims sizes{filters.groups, shape.outputs / filters.groups,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inference/cpu/attention_mix.h"
 #include "inference/cpu/convolution.h"
 #include "inference/cpu/passes.h"
 #include "inference/cpu/rounding.h"
@@ -162,6 +163,10 @@ struct Planner {
     };
     return {x, ready(run)};
   }
+
+  Step operator()(const op::AttentionMix& op) const {
+    return {{x.height, x.width, x.channels / 3}, ready(compile_attention_mix(op, weights))};
+  }
 };
 // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
@@ -169,7 +174,24 @@ struct Planner {
 
 Step make_step(const Node& node, const std::vector<Extent>& reads, bool is_read, const Model& model,
                Arithmetic arithmetic) {
-  return std::visit(Planner{node, reads, is_read, model, arithmetic}, node.operation);
+  const std::size_t count = reads.front().count;
+  if (count == 1 || std::holds_alternative<op::Convolution>(node.operation))
+    return std::visit(Planner{node, reads, is_read, model, arithmetic}, node.operation);
+
+  std::vector<Extent> singles(reads.size());
+  std::ranges::transform(reads, singles.begin(), &Extent::single);
+  Step step = std::visit(Planner{node, singles, is_read, model, arithmetic}, node.operation);
+  step.compile = [compile = step.compile, singles, count, size = step.extent.size()]() -> Kernel {
+    return [kernel = compile(), singles, count, size](const Operands& operands) {
+      std::vector<const float*> in(operands.in.size());
+      for (std::size_t map = 0; map < count; ++map) {
+        for (std::size_t i = 0; i < in.size(); ++i) in[i] = operands.in[i] + (map * singles[i].size());
+        kernel({in, operands.out + (map * size), operands.workbench});
+      }
+    };
+  };
+  step.extent.count = count;
+  return step;
 }
 
 }  // namespace cropmap::inference::cpu

@@ -93,6 +93,7 @@ class Winograd {
 }  // namespace
 
 int winograd_patch(const ConvolutionTask& task) {
+  if (task.inputs.front().count > 1) return 0;
   const op::Convolution& shape = task.shape;
   const bool fits = shape.kernel == 3 && shape.stride == 1 && shape.activation <= Activation::relu;
   const Extent input = task.joined();

@@ -7,8 +7,8 @@ namespace {
 
 /// A small U. Crops differ mostly in spectrum, so a path of 1 x 1 convolutions keeps every pixel's own; context
 /// comes from the coarser levels, where 3 x 3 convolutions are cheap.
-Graph build(int bands, int classes) {
-  Graph graph(bands);
+Graph build(const Design& design) {
+  Graph graph(design.bands);
   const auto refined = [&](Value x, const char* name) {
     return graph.convolution_block({x}, {.name = name, .outputs = x.channels, .kernel = 3, .residual = x});
   };
@@ -26,7 +26,7 @@ Graph build(int bands, int classes) {
   const Value eighth = refined(
       graph.convolution_block({quarter}, {.name = "down.2", .outputs = 64, .kernel = 3, .stride = 2}), "refine.1");
   graph.convolution({merged(merged(merged(eighth, quarter, 2), half, 1), full, 0)},
-                    {.name = "head", .outputs = classes, .bias = true});
+                    {.name = "head", .outputs = design.classes, .bias = true});
   return graph;
 }
 
@@ -37,10 +37,10 @@ Network lite() {
           .revision = 1,
           .build = build,
           .size_multiple = 8,
-          .backbone = "",
           .chip_size = 32,
           .batch_size = 32,
-          .learning_rate = 8e-3};
+          .learning_rate = 8e-3,
+          .most_steps = 30000};
 }
 
 }  // namespace cropmap::inference

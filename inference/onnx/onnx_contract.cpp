@@ -148,6 +148,8 @@ std::map<std::string, std::string> onnx_metadata(const Contract& contract, doubl
     keys["standardization_std"].push_back(band.deviation / scale / kDeepnessDivisor);
   }
   if (const auto& size = contract.pixel_size) keys["resolution"] = kCentimetres * std::sqrt(size->x * size->y);
+  // Deepness would take a classifier of patches for a Segmentor.
+  if (contract.task != Task::segmentation) keys = {{Contract::kMetadataKey, to_json(contract)}};
   std::map<std::string, std::string> metadata;
   for (const auto& [key, value] : keys.items())
     metadata[key] = value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -160,6 +162,8 @@ Contract contract_of(const OnnxFile& file, const std::vector<Declaration>& decla
   Declaration declared;
   if (const auto own = file.metadata.find(Contract::kMetadataKey); own != file.metadata.end()) {
     contract = parse_contract(own->second, file.path);
+    if (contract.task == Task::objects)
+      throw InputError("{} is damaged: its contract is not that of a network.", file.path);
   } else {
     contract.network = "onnx";
     contract.foreign = true;
@@ -177,8 +181,9 @@ Contract contract_of(const OnnxFile& file, const std::vector<Declaration>& decla
     contract.pixel_size = Point{*metres, *metres};
   }
   contract.kind = declared.kind.value_or(contract.kind);
-  contract.tile_size =
-      file.input[3] > 0 ? static_cast<int>(file.input[3]) : declared.tile_size.value_or(contract.tile_size);
+  contract.tile_size = file.input[3] > 0 && contract.task == Task::segmentation
+                           ? static_cast<int>(file.input[3])
+                           : declared.tile_size.value_or(contract.tile_size);
   return contract;
 }
 

@@ -38,6 +38,7 @@ class OnnxPredictor final : public Predictor {
       : path_(file.path),
         fixed_batch_(file.input[0]),
         classes_(static_cast<int>(contract.legend.size())),
+        task_(contract.task),
         on_gpu_(device.cuda_index.has_value()),
         session_(open_session(path_, device)),
         input_name_(session_.GetInputNames().front()),
@@ -47,6 +48,7 @@ class OnnxPredictor final : public Predictor {
   int class_count() const override { return classes_; }
   int batch_size() const override {
     if (fixed_batch_ > 0) return static_cast<int>(fixed_batch_);
+    if (task_ == Task::patches) return 32;
     return on_gpu_ ? 8 : 1;
   }
 
@@ -76,14 +78,15 @@ class OnnxPredictor final : public Predictor {
     const std::vector<Ort::Value> outputs = session_.Run({}, &input_name, &input, 1, &output_name, 1);
 
     const std::vector<std::int64_t> given = outputs.front().GetTensorTypeAndShapeInfo().GetShape();
-    if (given.size() != 4 || given[0] != shape[0] || given[2] != shape[2] || given[3] != shape[3]) {
+    const Window answer = task_ == Task::patches ? centre_pixel(size) : size;
+    if (given.size() != 4 || given[0] != shape[0] || given[2] != answer.height || given[3] != answer.width) {
       throw InputError("{} does not give a score for each pixel of a tile of {} x {}.", path_, size.width, size.height);
     }
     if (std::max(given[1], 2L) != classes_) {
       throw InputError("{} gives {} channels, which do not fit {} classes. Name them all with --model-classes.", path_,
                        given[1], classes_);
     }
-    return blocks_of(outputs.front().GetTensorData<float>(), static_cast<int>(given[1]), tiles);
+    return blocks_of(outputs.front().GetTensorData<float>(), static_cast<int>(given[1]), tiles, task_);
   }
 
   /// Whether the outputs stay between 0 and 1 for noise that grows from 1 in the top row to 10,000 in the last, since
@@ -121,6 +124,7 @@ class OnnxPredictor final : public Predictor {
   std::filesystem::path path_;
   std::int64_t fixed_batch_;
   int classes_;
+  Task task_;
   bool on_gpu_;
   mutable std::mutex gpu_mutex_;
   mutable Ort::Session session_;

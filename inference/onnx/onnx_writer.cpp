@@ -1,7 +1,9 @@
 #include "inference/onnx/onnx_writer.h"
 
+#include <cmath>
 #include <format>
 
+#include "inference/attention_blocks.h"
 #include "inference/folding.h"
 #include "inference/onnx/onnx.pb.h"
 
@@ -64,7 +66,8 @@ struct Writer {
   const Node& node;
 
   const Name& input(std::size_t index = 0) const { return values[node.inputs[index].node]; }
-  Name transposed(const Name& x) const { return out.apply("Transpose", {x}, {{"perm", Integers{0, 1, 3, 2}}}); }
+  Name permuted(const Name& x, const Integers& order) const { return out.apply("Transpose", {x}, {{"perm", order}}); }
+  Name transposed(const Name& x) const { return permuted(x, {0, 1, 3, 2}); }
   Name reshaped(const Name& x, const Integers& shape) const { return out.apply("Reshape", {x, out.integers(shape)}); }
   Name by_channel(const std::vector<float>& numbers) const {
     return out.floats({{std::ssize(numbers), 1, 1}, numbers});
@@ -156,6 +159,37 @@ struct Writer {
                                  {{"kernel_shape", Integers{taps.shape[2]}}, {"pads", Integers(2, taps.shape[2] / 2)}});
     return reshaped(out.apply("Sigmoid", {mixed}), {0, node.channels, 1, 1});
   }
+
+  Name operator()(const op::AttentionMix& op) const {
+    constexpr std::int64_t kHeads = op::AttentionMix::kHeads;
+    const std::int64_t width = node.channels / kHeads;
+    const FoldedMix folded = fold(weights, op);
+    const AttentionBlocks blocks = attention_blocks(op.side, op::AttentionMix::kReach);
+    const Name heads = permuted(reshaped(input(), {0, 3 * kHeads, width, -1}), {0, 1, 3, 2});
+    const auto part = [&](std::int64_t index) {
+      return out.apply(
+          "Slice", {heads, out.integers({index * kHeads}), out.integers({(index + 1) * kHeads}), out.integers({1})});
+    };
+    const auto gathered = [&](const Name& x, const Integers& pixels) {
+      return out.apply("Gather", {x, out.integers(pixels)}, {{"axis", 2}});
+    };
+    const auto in_blocks = [&](const Name& x, const Integers& pixels) {
+      return reshaped(gathered(x, pixels), {0, kHeads, blocks.count, -1, width});
+    };
+    const auto times = [&](const Name& x, float factor) { return out.apply("Mul", {x, out.floats({{}, {factor}})}); };
+    const Name queries = in_blocks(times(part(0), 1 / std::sqrt(static_cast<float>(width))), blocks.queries);
+    const Name keys = in_blocks(out.apply("Sub", {part(1), out.floats(folded.key_offsets)}), blocks.keys);
+    const Name scores =
+        out.apply("Add", {out.apply("MatMul", {queries, permuted(keys, {0, 1, 2, 4, 3})}), out.floats(blocks.mask)});
+    const Name attended =
+        out.apply("MatMul", {out.apply("Softmax", {scores}, {{"axis", 4}}), in_blocks(part(2), blocks.keys)});
+    const Name in_order = transposed(gathered(reshaped(attended, {0, kHeads, -1, width}), blocks.places));
+
+    const Name shifts = out.apply("MatMul", {out.floats(weights.at(op.shifts())), permuted(heads, {0, 3, 1, 2})});
+    const Name filtered = out.apply("Conv", {reshaped(shifts, {0, -1, op.side, op.side}), out.floats(folded.filters)},
+                                    {{"kernel_shape", Integers(2, 3)}, {"pads", Integers(4, 1)}, {"group", width}});
+    return out.apply("Add", {filtered, times(reshaped(in_order, {0, -1, op.side, op.side}), folded.attention_share)});
+  }
 };
 
 /// A `side` of 0 stands for any.
@@ -192,20 +226,28 @@ std::string serialise_as_onnx(const Model& model, bool fixed_size, const std::ma
   const Graph graph = model.graph();
   onnx::Graph& target = *file.mutable_graph();
   target.set_name(model.contract.network);
+  const int patch_size = model.contract.patch_size;
   const int side = fixed_size ? model.contract.tile_size : 0;
-  describe_port(*target.add_inputs(), kInput, graph.input().channels, side);
-  describe_port(*target.add_outputs(), kOutput, graph.nodes().back().channels, side);
+  describe_port(*target.add_inputs(), kInput, graph.input().channels, patch_size > 0 ? patch_size : side);
+  describe_port(*target.add_outputs(), kOutput, graph.nodes().back().channels, patch_size > 0 ? 1 : side);
 
-  // A tile of any size is filled up with zeros to one that the network takes, as a small scene is in mapping.
   Builder out(target);
-  const Name size = out.apply("Shape", {kInput}, {{"start", 2}});
-  const Name lacking = out.apply("Mod", {out.apply("Neg", {size}), out.integers({model.size_multiple()})});
-  std::vector values{
-      out.apply("Pad", {kInput, out.apply("Concat", {out.integers(Integers(6, 0)), lacking}, {{"axis", 0}})})};
-  for (const Node& node : std::span(graph.nodes()).subspan(1)) {
-    values.push_back(std::visit(Writer{out, model.weights, values, node}, node.operation));
-  }
-  const Name scores = out.apply("Slice", {values.back(), out.integers({0, 0}), size, out.integers({2, 3})});
+  const auto network = [&](const Name& image) {
+    std::vector values{image};
+    for (const Node& node : std::span(graph.nodes()).subspan(1)) {
+      values.push_back(std::visit(Writer{out, model.weights, values, node}, node.operation));
+    }
+    return values.back();
+  };
+  // A tile of any size is filled up with zeros to one that the network takes, as a small scene is in mapping.
+  const auto on_any_tile = [&] {
+    const Name size = out.apply("Shape", {kInput}, {{"start", 2}});
+    const Name lacking = out.apply("Mod", {out.apply("Neg", {size}), out.integers({model.size_multiple()})});
+    const Name pads = out.apply("Concat", {out.integers(Integers(6, 0)), lacking}, {{"axis", 0}});
+    return out.apply("Slice",
+                     {network(out.apply("Pad", {kInput, pads})), out.integers({0, 0}), size, out.integers({2, 3})});
+  };
+  const Name scores = patch_size > 0 ? network(kInput) : on_any_tile();
   out.apply("Softmax", {scores}, {{"axis", 1}});
   target.mutable_nodes()->rbegin()->set_outputs(0, kOutput);
   return file.SerializeAsString();

@@ -10,22 +10,24 @@ namespace {
 
 class TorchPredictor final : public Predictor {
  public:
-  TorchPredictor(const Model& model, const Device& device, Precision precision) : runner_(model, device, precision) {}
+  TorchPredictor(const Model& model, const Device& device, Precision precision)
+      : runner_(model, device, precision), task_(model.contract.task) {}
 
   int class_count() const override { return runner_.class_count(); }
-  int batch_size() const override { return 8; }
+  int batch_size() const override { return task_ == Task::patches ? 256 : 8; }
 
   std::vector<Block> predict(std::span<const Block> tiles) const override {
     at::Tensor probabilities;
     runner_.submit([&] { probabilities = runner_.probabilities(batch_of(tiles, runner_.device())).contiguous().cpu(); })
         .get();
-    std::vector<Block> results = blocks_of(probabilities.const_data_ptr<float>(), class_count(), tiles);
+    std::vector<Block> results = blocks_of(probabilities.const_data_ptr<float>(), class_count(), tiles, task_);
     for (Block& result : results) result.clear_invalid();
     return results;
   }
 
  private:
   mutable DeviceRunner runner_;
+  Task task_;
 };
 
 std::optional<int> gpu_count() {

@@ -11,10 +11,13 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/max_pool2d.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 
 #include <utility>
 
+#include "inference/attention_blocks.h"
 #include "inference/folding.h"
 
 namespace cropmap::inference {
@@ -28,12 +31,6 @@ at::Tensor mean_over(const at::Tensor& x, at::IntArrayRef dimensions) {
   if (x.scalar_type() == at::kHalf) return x.mean(dimensions, true);
   const at::Tensor sum = x.sum(dimensions, true);
   return sum * (static_cast<double>(sum.numel()) / static_cast<double>(x.numel()));
-}
-
-at::Tensor tensor_of(const Array& array, const at::Device& device) {
-  const at::Tensor tensor = at::empty(array.shape, at::kFloat);
-  std::ranges::copy(array.values, tensor.data_ptr<float>());
-  return tensor.to(device).contiguous(tensor.dim() == 4 ? kChannelsLast : at::MemoryFormat::Contiguous);
 }
 
 /// `x` is overwritten.
@@ -157,6 +154,36 @@ struct Runner {
         .sigmoid_()
         .view(input().sizes());
   }
+
+  at::Tensor operator()(const op::AttentionMix& op) const {
+    constexpr std::int64_t kHeads = op::AttentionMix::kHeads;
+    const std::int64_t batch = input().size(0);
+    const std::int64_t width = node.channels / kHeads;
+    const TorchNetwork::Blocks& blocks = network.blocks(op.name);
+    const auto parameter = [&](const std::string& name) { return cast(network.parameter(name)); };
+    const at::Tensor heads = input().permute({0, 2, 3, 1}).reshape({batch, -1, 3 * kHeads, width});
+    const auto as_map = [&](const at::Tensor& x) {
+      return x.reshape({batch, op.side, op.side, -1}).permute({0, 3, 1, 2});
+    };
+
+    const std::int64_t count = blocks.mask.size(0);
+    const auto in_blocks = [&](const at::Tensor& x, const at::Tensor& pixels) {
+      return (count == 1 ? x : x.index_select(1, pixels)).reshape({batch * count, -1, kHeads, width}).transpose(1, 2);
+    };
+    const std::vector<at::Tensor> parts = heads.chunk(3, 2);
+    const at::Tensor keys = parts[1] - cast(blocks.positions).mm(parameter(op.position()).t()).unsqueeze(1);
+    const at::Tensor mask = cast(blocks.mask).unsqueeze(1);
+    const at::Tensor attended = at::scaled_dot_product_attention(
+                                    in_blocks(parts[0], blocks.queries), in_blocks(keys, blocks.keys),
+                                    in_blocks(parts[2], blocks.keys), count == 1 ? mask : mask.repeat({batch, 1, 1, 1}))
+                                    .transpose(1, 2)
+                                    .reshape({batch, -1, node.channels});
+
+    const at::Tensor shifts = as_map(heads.transpose(2, 3).matmul(parameter(op.shifts()).t()));
+    const at::Tensor filters = parameter(op.filters()) * parameter(op.convolution_share());
+    return at::conv2d(shifts, filters, {}, 1, 1, 1, width) +
+           as_map(count == 1 ? attended : attended.index_select(1, blocks.places)) * parameter(op.attention_share());
+  }
 };
 
 }  // namespace
@@ -165,6 +192,14 @@ TorchNetwork::TorchNetwork(Graph graph, const Weights& weights, const Device& de
     : graph_(std::move(graph)), last_readers_(graph_.last_readers()), device_(device.name()) {
   for (const Parameter& parameter : graph_.parameters()) {
     parameters_[parameter.name] = tensor_of(weights.at(parameter.name), device_);
+  }
+  for (const Node& node : graph_.nodes()) {
+    const auto* mix = std::get_if<op::AttentionMix>(&node.operation);
+    if (mix == nullptr) continue;
+    const AttentionBlocks blocks = attention_blocks(mix->side, op::AttentionMix::kReach);
+    blocks_[mix->name] = {at::tensor(blocks.queries).to(device_), at::tensor(blocks.keys).to(device_),
+                          at::tensor(blocks.places).to(device_), tensor_of(blocks.mask, device_),
+                          tensor_of(pixel_positions(mix->side), device_)};
   }
 }
 
@@ -203,13 +238,21 @@ at::Tensor batch_of(std::span<const Block> blocks, const at::Device& device) {
   return batch.to(device);
 }
 
+at::Tensor tensor_of(const Array& array, const at::Device& device) {
+  const at::Tensor tensor = at::empty(array.shape, at::kFloat);
+  std::ranges::copy(array.values, tensor.data_ptr<float>());
+  return tensor.to(device).contiguous(tensor.dim() == 4 ? kChannelsLast : at::MemoryFormat::Contiguous);
+}
+
+Array array_of(const at::Tensor& tensor) {
+  const at::Tensor plain = tensor.detach().cpu().contiguous();
+  const auto* values = plain.const_data_ptr<float>();
+  return {plain.sizes().vec(), {values, values + plain.numel()}};
+}
+
 Weights TorchNetwork::weights() const {
   Weights weights;
-  for (const auto& [name, parameter] : parameters_) {
-    const at::Tensor plain = parameter.detach().cpu().contiguous();
-    const auto* values = plain.const_data_ptr<float>();
-    weights[name] = {plain.sizes().vec(), {values, values + plain.numel()}};
-  }
+  for (const auto& [name, parameter] : parameters_) weights[name] = array_of(parameter);
   return weights;
 }
 

@@ -30,6 +30,16 @@ class TorchNetwork {
   /// Null unless `fold` was called.
   const Folded* folded(const std::string& name) const { return folded_.empty() ? nullptr : &folded_.at(name); }
 
+  /// AttentionBlocks and the pixels' positions, on the device.
+  struct Blocks {
+    at::Tensor queries;
+    at::Tensor keys;
+    at::Tensor places;
+    at::Tensor mask;
+    at::Tensor positions;
+  };
+  const Blocks& blocks(const std::string& name) const { return blocks_.at(name); }
+
   const at::Device& device() const { return device_; }
   const Graph& graph() const { return graph_; }
   const at::Tensor& parameter(const std::string& name) const { return parameters_.at(name); }
@@ -41,7 +51,12 @@ class TorchNetwork {
   at::Device device_;
   std::map<std::string, at::Tensor> parameters_;
   std::map<std::string, Folded> folded_;
+  std::map<std::string, Blocks> blocks_;
 };
+
+/// Channels-last, if it has four dimensions.
+at::Tensor tensor_of(const Array& array, const at::Device& device);
+Array array_of(const at::Tensor& tensor);
 
 /// Blocks of one size as a batch.
 at::Tensor batch_of(std::span<const Block> blocks, const at::Device& device);

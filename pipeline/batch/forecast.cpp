@@ -2,10 +2,13 @@
 
 #include <oneapi/tbb/task_arena.h>
 
-#include "inference/runner.h"
+#include <random>
+
 #include "io/coverage.h"
+#include "io/staging.h"
 #include "pipeline/batch/scene_runner.h"
 #include "pipeline/mapper.h"
+#include "postprocess/objects/tile_predictor.h"
 
 namespace cropmap::pipeline {
 namespace {
@@ -23,11 +26,16 @@ double network_seconds(double pixels, const BatchOptions& options) {
   const inference::Model model = open_model(options.model);
   const inference::Device device = inference::choose_device(devices.front());
   const Window tile{0, 0, model.contract.tile_size, model.contract.tile_size};
-  const auto predictor = make_predictor(
+  const auto predictor = postprocess::make_tile_predictor(
       model, device, choose_precision(model.precision, std::nullopt, device.cuda_index.has_value()), tile);
   const double tiles = pixels / std::pow(std::max(tile.width - tiling::TileLayout::kDefaultOverlap, tile.width / 2), 2);
   const auto workers = device.cuda_index ? static_cast<int>(devices.size()) : tbb::this_task_arena::max_concurrency();
-  return tiles * time_tile(*predictor, tile, static_cast<int>(model.contract.bands.size())) / workers;
+  // A model of objects takes longest on ground without any.
+  Block noise(tile, static_cast<int>(model.contract.bands.size()));
+  std::ranges::fill(noise.valid, 1);
+  std::minstd_rand random(noise.values.size());
+  for (float& value : noise.values) value = std::uniform_real_distribution(-1.0F, 1.0F)(random);
+  return tiles * time_tile(*predictor, noise) / workers;
 }
 
 Report gaps_of(const std::vector<BatchScene>& scenes, const RegionOptions& region) {
@@ -79,8 +87,7 @@ Report forecast(const Inventory& inventory, const BatchOptions& options, const B
   if (hectares > 0) {
     seconds = by_experience ? known_seconds * hectares / known_hectares : network_seconds(pixels, options);
   }
-  fs::path existing = folder.root();
-  while (!fs::exists(existing)) existing = existing.parent_path();
+  const fs::path existing = io::nearest_existing(folder.root());
   return {{"hectares", hectares},
           {"megapixels", pixels / 1e6},
           {"seconds", seconds},

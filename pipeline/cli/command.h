@@ -27,6 +27,7 @@ struct Command {
 Command info_command();
 Command prepare_command();
 Command train_command();
+Command chips_command();
 Command map_command();
 Command batch_command();
 Command batch_scene_command();

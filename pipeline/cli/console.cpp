@@ -38,18 +38,21 @@ void Console::warn(const std::string& text) {
 void Console::advance(const std::string& task, double fraction) {
   if (task != task_ || fraction < fraction_) {
     task_ = task;
+    state_.clear();
+    first_fraction_ = fraction;
     since_task_began_ = since_shown_ = {};
   }
   fraction_ = fraction;
-  if (quiet_ || fraction <= 0 || since_shown_.seconds() < (is_terminal_ ? 0.2 : 30)) return;
+  if (quiet_ || fraction <= first_fraction_ || since_shown_.seconds() < (is_terminal_ ? 0.2 : 30)) return;
   since_shown_ = {};
-  const std::string left = duration_text(since_task_began_.seconds() * (1 - fraction) / fraction);
+  const std::string left = duration_text(since_task_began_.seconds() * (1 - fraction) / (fraction - first_fraction_));
   if (!is_terminal_) {
-    out_ << std::format("{}: {:.0f}%, {} left\n", task, 100 * fraction, left);
+    out_ << std::format("{}: {:.0f}%, {} left{}\n", task, 100 * fraction, left, state_);
     return;
   }
   const std::string bar(static_cast<std::size_t>(30 * fraction), '#');
-  out_ << std::format("\r{} [{:.<30}] {:3.0f}%, {} left\033[K", task, bar, 100 * fraction, left) << std::flush;
+  out_ << std::format("\r{} [{:.<30}] {:3.0f}%, {} left{}\033[K", task, bar, 100 * fraction, left, state_)
+       << std::flush;
   bar_shown_ = true;
 }
 

@@ -18,6 +18,7 @@ class Console final : public Progress {
 
   void note(const std::string& message) override;
   void warn(const std::string& text) override;
+  void describe_state(const std::string& words) override { state_ = " (" + words + ")"; }
   void advance(const std::string& task, double fraction) override;
 
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -30,7 +31,10 @@ class Console final : public Progress {
   bool quiet_;
   bool bar_shown_ = false;
   std::string task_;
+  std::string state_;
   double fraction_ = 0;
+  /// A resumed task does not start at 0.
+  double first_fraction_ = 0;
   Stopwatch since_task_began_;
   Stopwatch since_shown_;
   std::vector<std::string> warnings_;

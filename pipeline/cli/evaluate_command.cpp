@@ -8,8 +8,16 @@ namespace cropmap::pipeline::cli {
 namespace {
 
 Report run(const Arguments& arguments, Progress& progress) {
+  refuse_without(arguments, "model", {"robustness", "parcels"});
+  if (arguments.operands().empty() ||
+      (!arguments.has("model") && std::max(arguments.operands().size(), arguments.all("labels").size()) > 1))
+    throw InputError("The usage is one map with one file of labels, or scenes with --model. See --help.");
   const ReferenceOptions reference = read_reference(arguments);
-  if (arguments.has("model")) return evaluate_model(read_scene(arguments), read_model(arguments), reference, progress);
+  if (arguments.has("model"))
+    return evaluate_model({arguments.operands(), arguments.all("labels"), read_scene(arguments), reference,
+                           read_model(arguments), arguments.has("robustness")},
+                          progress);
+  arguments.required("labels");
   return evaluate_map(arguments.operands().front(), arguments.text("confidence"), reference,
                       arguments.has("stratified"), progress);
 }
@@ -20,20 +28,32 @@ void print(const Report& report, std::ostream& out) {
                      report["simulated"] ? " of a simulated scene" : "");
   print_scores(report, out);
   print_confusion(report, out);
+  if (!report.contains("robustness")) return;
+  out << std::format("\n  {:<12}{:<22}{:>9}{:>10}{:>8}\n", "corruption", "", "accuracy", "mean IoU", "lost");
+  for (const Report& row : report["robustness"]) {
+    out << std::format("  {:<12}{:<22}{:>9.3f}{:>10.3f}{:>8.3f}\n", row["corruption"].get<std::string>(),
+                       row["strength"].get<std::string>(), row["overall_accuracy"].get<double>(),
+                       row["mean_iou"].get<double>(), row["mean_iou_lost"].get<double>());
+  }
 }
 
 }  // namespace
 
 Command evaluate_command() {
-  return {
-      "evaluate",
-      "Score a class map, or a model on a scene, against labels.",
-      "MAP_OR_SCENE",
-      "cropmap evaluate map/classes.tif --labels parcels.gpkg --classes classes.csv",
-      with_scene_options(
-          {label_options(), {"Of a map", {confidence_option(), stratified_option()}}, model_options(), onnx_options()}),
-      run,
-      print};
+  return {"evaluate",
+          "Score a class map, or a model on scenes, against labels.",
+          "MAP_OR_DATA...",
+          "cropmap evaluate map/classes.tif --labels parcels.gpkg --classes classes.csv",
+          with_scene_options(
+              {label_options(),
+               {"Of a map", {confidence_option(), stratified_option()}},
+               {"Of a model",
+                {{"robustness", "", "also score under noise, blur, sharpening, colour shifts and distortion"},
+                 parcels_option()}},
+               model_options(),
+               onnx_options()}),
+          run,
+          print};
 }
 
 }  // namespace cropmap::pipeline::cli

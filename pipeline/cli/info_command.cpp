@@ -51,6 +51,8 @@ void print_model(const Report& model, std::ostream& out) {
   if (const Report& size = model["pixel_size_m"]; !size.is_null()) {
     line(out, "Resolution", std::format("{:.4g} x {:.4g} m", size[0].get<double>(), size[1].get<double>()));
   }
+  if (model["network"].contains("without")) line(out, "Without", listed(model["network"]["without"]));
+  if (model.contains("patch")) line(out, "Patch", model["patch"].dump());
   line(out, "Tile", model["tile"].dump());
   print_imagery(model, out);
   for (const Report& entry : model["legend"]) line(out, "Class " + entry["value"].dump(), entry["name"]);

@@ -22,7 +22,7 @@ void print(const Report& report, std::ostream& out) {
 }  // namespace
 
 Command map_command() {
-  const Options own{"Output", {{"output,o", "DIR", "the folder to write to"}, only_option()}};
+  const Options own{"Output", {{"output,o", "DIR", "the folder to write to"}, only_option(), parcels_option()}};
   return {
       "map",
       "Make a crop map of a scene: rasters, polygons, hectares and a report.",

@@ -17,9 +17,13 @@ Options model_options() {
   return {"Model",
           {{"model", "FILE", "a model from cropmap train, or an .onnx file"},
            {"tile", "N", "the side of a tile in pixels (default: the model's)"},
-           {"overlap", "PIXELS", "how far neighbouring tiles overlap (default: 16)"},
+           {"overlap", "PIXELS", "how far neighbouring tiles overlap (default: 16, or a larger patch's side)"},
            {"tta", "", "average each tile's eight flips and turns, at eight times the cost"},
            {"allow-mismatch", "", "go on with a scene that is far from the model's training data"}}};
+}
+
+Option parcels_option() {
+  return {"parcels", "FILE", "give each of these polygons the one class that wins the vote within it"};
 }
 
 Options onnx_options() {
@@ -59,7 +63,8 @@ ModelOptions read_model(const Arguments& arguments) {
           arguments.has("tta"),
           arguments.has("allow-mismatch"),
           read_device(arguments),
-          read_precision(arguments)};
+          read_precision(arguments),
+          arguments.text("parcels")};
 }
 
 }  // namespace cropmap::pipeline::cli

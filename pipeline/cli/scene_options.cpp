@@ -70,7 +70,9 @@ std::vector<Options> with_scene_options(std::vector<Options> own) {
         {"indices", "NAMES", "add any of ndvi,ndre,gndvi as bands"},
         {"stack", "SCENE", "add the bands of a further date; may be repeated", true},
         {"date", "YYYY-MM-DD", "when the scene was taken, if the file does not say"},
-        {"scratch", "DIR", "where to unpack an archive (default: TMPDIR or /tmp)"}}});
+        {"scratch", "DIR",
+         "where to unpack an archive (default: TMPDIR or /tmp), and to keep labelled ground (default: beside the "
+         "output)"}}});
   own.push_back(
       {"Geometry",
        {{"crs", "CRS", "project to this, such as EPSG:4490 (default: the scene's own, or its UTM zone)"},

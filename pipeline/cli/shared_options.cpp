@@ -36,7 +36,10 @@ OutputOptions read_output(const Arguments& arguments) {
 
 Options label_options() {
   return {"Labels",
-          {{"labels", "FILE", "a label raster or polygons, in any CRS; for evaluate, points too"},
+          {{"labels", "FILE",
+            "a raster, polygons or points in any CRS, LabelMe JSON, or a folder of masks; once for all scenes, or once "
+            "for each",
+            true},
            {"classes", "CSV", "the legend, with the columns value,name,color,labels"},
            {"label-field", "NAME", "the attribute that holds the label"},
            {"label-layer", "NAME", "the layer, in a file that has several"},
@@ -44,7 +47,7 @@ Options label_options() {
 }
 
 ReferenceOptions read_reference(const Arguments& arguments) {
-  ReferenceOptions options{arguments.has("teacher") ? arguments.text("labels") : arguments.required("labels"),
+  ReferenceOptions options{arguments.text("labels"),
                            {arguments.text("label-field"), arguments.text("label-layer")},
                            arguments.text("classes"),
                            std::nullopt};
@@ -52,6 +55,19 @@ ReferenceOptions read_reference(const Arguments& arguments) {
     options.unlabelled = use == "ignore" ? Unlabelled::ignore : Unlabelled::background;
   }
   return options;
+}
+
+Options gathering_options() {
+  return {"Labelled ground",
+          {{"use-bands", "NAMES", "take only these, such as red,green,blue (default: all)"},
+           {"label-shift", "USE", "auto (default) moves labels onto a scene that lies beside them; none leaves them"},
+           {"allow-mismatch", "", "go on with a scene that is far from the first in season, resolution or values"}}};
+}
+
+GatherOptions read_gathering(const Arguments& arguments) {
+  if (arguments.operands().empty()) throw InputError("Give at least one scene or folder. See --help for the usage.");
+  return {read_scene(arguments), read_reference(arguments), split_list(arguments.text("use-bands"), ','),
+          arguments.choice("label-shift", {"auto", "none"}) != "none", arguments.has("allow-mismatch")};
 }
 
 }  // namespace cropmap::pipeline::cli

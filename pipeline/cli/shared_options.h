@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/cli/arguments.h"
+#include "pipeline/learning/gatherer.h"
 #include "pipeline/mapper.h"
 #include "pipeline/reference.h"
 
@@ -22,11 +23,18 @@ inline SceneOptions read_scene(const Arguments& arguments) {
 }
 
 Options model_options();
+/// For the commands that map one scene.
+Option parcels_option();
 Options onnx_options();
 ModelFile read_model_file(const Arguments& arguments, const std::string& path);
 ModelOptions read_model(const Arguments& arguments);
 
 Options label_options();
+/// With the first of the label files, if there is any.
 ReferenceOptions read_reference(const Arguments& arguments);
+
+Options gathering_options();
+/// Throws an InputError if there is no operand.
+GatherOptions read_gathering(const Arguments& arguments);
 
 }  // namespace cropmap::pipeline::cli

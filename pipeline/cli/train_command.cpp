@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/map_options.h"
 #include "pipeline/cli/printing.h"
 #include "pipeline/cli/shared_options.h"
 #include "pipeline/train_job.h"
@@ -9,21 +10,32 @@
 namespace cropmap::pipeline::cli {
 namespace {
 
-training::Recipe read_recipe(const Arguments& arguments) {
-  if (arguments.has("minutes") && arguments.has("epochs")) throw InputError("Give --minutes or --epochs, not both.");
-  training::Recipe recipe;
-  if (const auto minutes = arguments.positive("minutes")) recipe.seconds = 60 * *minutes;
-  recipe.epochs = arguments.integer("epochs", 1, 100'000).value_or(recipe.epochs);
-  recipe.chip_size = arguments.integer("chip", 8, 1024).value_or(0);
-  recipe.batch_size = arguments.integer("batch", 2, 1024).value_or(0);
-  recipe.learning_rate = arguments.positive("learning-rate").value_or(0);
-  recipe.seed = arguments.integer("seed", 0, 1'000'000).value_or(0);
-  recipe.device = read_device(arguments);
+std::vector<std::string> read_names(const Arguments& arguments, const char* option) {
+  return split_list(lower_case(arguments.text(option)), ',');
+}
+
+RecipeOptions read_recipe(const Arguments& arguments) {
+  if (std::ranges::count_if(std::array{"minutes", "epochs", "steps"},
+                            [&](const char* name) { return arguments.has(name); }) > 1)
+    throw InputError("Give only one of --minutes, --epochs and --steps.");
   const auto precision = read_precision(arguments);
   if (precision && precision != inference::Precision::fp32)
     throw InputError("For training, --precision takes auto or fp32.");
-  recipe.allow_half_precision = !precision;
-  return recipe;
+  const auto minutes = arguments.positive("minutes");
+  return {.from_paper = arguments.choice("recipe", {"default", "paper"}) == "paper",
+          .seconds = minutes ? std::optional(60 * *minutes) : std::nullopt,
+          .epochs = arguments.integer("epochs", 1, 100'000),
+          .steps = arguments.integer("steps", 1, 100'000'000),
+          .chip_size = arguments.integer("chip", 8, 1024),
+          .batch_size = arguments.integer("batch", 2, 1024),
+          .learning_rate = arguments.positive("learning-rate"),
+          .balance = arguments.number("balance", 0, 1),
+          .augmentation = arguments.has("augment")
+                              ? std::optional(training::Augmentation::named(read_names(arguments, "augment")))
+                              : std::nullopt,
+          .seed = arguments.integer("seed", 0, 1'000'000),
+          .device = read_device(arguments),
+          .allow_half_precision = !precision};
 }
 
 std::optional<TeacherOptions> read_teacher(const Arguments& arguments) {
@@ -35,69 +47,106 @@ std::optional<TeacherOptions> read_teacher(const Arguments& arguments) {
 
 Report run(const Arguments& arguments, Progress& progress) {
   refuse_without(arguments, "val", {"val-labels", "val-pan", "val-stack"});
-  return train(
-      {.scene = read_scene(arguments),
-       .reference = read_reference(arguments),
-       .validation_scene = arguments.text("val"),
-       .validation_pan = arguments.text("val-pan"),
-       .validation_later_dates = arguments.all("val-stack"),
-       .validation_labels = arguments.text("val-labels"),
-       .allow_mismatch = arguments.has("allow-mismatch"),
-       .network = arguments.required("network"),
-       .pretrained = arguments.text("pretrained"),
-       .teacher = read_teacher(arguments),
-       .recipe = read_recipe(arguments),
-       .tile_size =
-           arguments.integer("tile", 8, tiling::TileLayout::kLargestTile).value_or(inference::Contract::kDefaultTile),
-       .output = read_output(arguments)},
-      progress);
+  return train({.scenes = arguments.operands(),
+                .labels = arguments.all("labels"),
+                .gathering = read_gathering(arguments),
+                .validation_scenes = arguments.all("val"),
+                .validation_labels = arguments.all("val-labels"),
+                .validation_pan = arguments.text("val-pan"),
+                .validation_later_dates = arguments.all("val-stack"),
+                .folds = arguments.integer("folds", 2, 20).value_or(1),
+                .network = arguments.text("network"),
+                .without = read_names(arguments, "without"),
+                .pretrained = arguments.text("pretrained"),
+                .earlier = arguments.text("from"),
+                .teacher = read_teacher(arguments),
+                .recipe = read_recipe(arguments),
+                .tile_size = arguments.integer("tile", 8, tiling::TileLayout::kLargestTile),
+                .object_size = arguments.number("object-size", 1, 100'000),
+                .balances_areas = arguments.choice("balance-areas", {"auto", "none"}) != "none",
+                .resume = arguments.has("resume"),
+                .checkpoint_seconds = read_checkpoint_seconds(arguments),
+                .output = read_output(arguments)},
+               progress);
 }
 
 void print(const Report& report, std::ostream& out) {
-  out << std::format("Trained {} for {} steps in {}{}. {} on the {}validation ground:\n",
-                     report["network"].get<std::string>(), report["steps"].dump(), duration_text(report["seconds"]),
-                     report["stopped_early"] ? ", and stopped early" : "",
+  out << std::format("Trained {}{} in {}{}. {} on the {}validation ground:\n", report["network"].get<std::string>(),
+                     report["steps"] == 0 ? "" : std::format(" for {} steps", report["steps"].dump()),
+                     duration_text(report["seconds"]), report["stopped_early"] ? ", and stopped early" : "",
                      report["validated_against"] == "teacher" ? "Agreement with the teacher" : "Scores",
                      report["simulated"] ? "simulated " : "");
   print_scores(report["validation"], out);
+  if (const Report& folds = report["folds"]; !folds.is_null()) {
+    const Report& scores = folds["mean_iou"];
+    out << std::format("That is fold {}, the best. Over all {}, the mean IoU is {:.3f} ± {:.3f}.\n",
+                       folds["kept"].dump(), scores["each"].size(), scores["mean"].get<double>(),
+                       scores["deviation"].get<double>());
+  }
+  std::vector<std::string> features;
+  for (const Report& feature : report["features"]) {
+    if (features.size() < 3) features.push_back(feature["name"]);
+  }
+  if (!features.empty()) out << std::format("The most important features: {}.\n", joined(features, "; "));
   for (const auto& [name, cost] : report["precision_costs"].items())
     out << std::format("In {}: {}.\n", name, cost_text(cost));
-  out << std::format("Wrote {}\n", report["output"].get<std::string>());
+  out << std::format("Wrote {} and {}\n", report["output"].get<std::string>(), report["report"].get<std::string>());
 }
 
 }  // namespace
 
 Command train_command() {
   std::vector<std::string> names;
-  for (const inference::Network& network : inference::networks()) names.push_back(network.name);
-  const Options own{
-      "Training",
+  std::vector<std::string> modules;
+  for (const inference::Network& network : inference::networks()) {
+    names.push_back(network.name);
+    if (network.without.empty() && !network.modules.empty())
+      modules.push_back(std::format("{} of {}", joined(network.modules, ", "), network.name));
+  }
+  const Options model{
+      "Model",
       {{"output,o", "FILE", "the model to write, a .safetensors file"},
-       {"network", "NAME", "one of: " + listed(names)},
-       {"minutes", "N", "fit the whole run into this time"},
-       {"epochs", "N", "or run for at most this many epochs (default: 200)"},
+       {"network", "NAME", "one of: " + joined(names, ", ")},
+       {"without", "MODULES", "switch off any of " + joined(modules, "; or ")},
        {"pretrained", "FILE", "backbone weights: a file, a Hugging Face name, or none (default: ImageNet)"},
-       {"chip", "N", "the side of a training chip in pixels (default: the network's)"},
+       {"from", "MODEL", "fine-tune this model, which may have other classes or bands"},
+       {"tile", "N", "the tile size that the model maps with (default: 256)"},
+       {"object-size", "PIXELS",
+        "the mean size of the finest image objects (default: 24, or more for large patches)"}}};
+  const Options recipe{
+      "Training",
+      {{"minutes", "N", "fit the whole run into this time"},
+       {"epochs", "N", "or run for at most this many epochs (default: 200, or the network's most steps)"},
+       {"steps", "N", "or for at most this many steps"},
+       {"recipe", "NAME", "default, or paper for the settings of the network's paper"},
+       {"chip", "N", "the side of a training chip or patch in pixels (default: the network's)"},
        {"batch", "N", "chips in a step (default: the network's)"},
        {"learning-rate", "RATE", "at its peak (default: the network's)"},
-       {"tile", "N", "the tile size that the model maps with (default: 256)"},
-       {"seed", "N", "for the weights, the split and the chips (default: 0)"}}};
-  const Options validation{"Validation",
-                           {{"val", "SCENE", "validate on this scene (default: on a fifth of the ground, by region)"},
-                            {"val-labels", "FILE", "its labels (default: those of --labels)"},
-                            {"val-pan", "FILE", "its panchromatic image"},
-                            {"val-stack", "SCENE", "a further date of it; may be repeated", true},
-                            {"allow-mismatch", "", "go on although it is far from the training scene"}}};
+       {"augment", "NAMES",
+        "none, paper, or any of flips, drift, rotation, scale, brightness, contrast, saturation, sharpness, noise, "
+        "blur (default: flips,drift)"},
+       {"balance", "N", "from 0 (default), to draw every labelled pixel alike, to 1, for every class alike"},
+       {"balance-areas", "USE", "auto (default) makes mapped areas match complete labels; none does not"},
+       {"seed", "N", "for the weights, the split and the chips (default: 0)"},
+       {"checkpoint", "SECONDS", "how often to save what a killed run goes on from (default: 20)"},
+       {"resume", "", "refuse a checkpoint of other settings, even with --overwrite"}}};
+  const Options validation{
+      "Validation",
+      {{"val", "SCENE", "validate on this; may be repeated (default: on a fifth of the ground)", true},
+       {"val-labels", "FILE", "its labels (default: those of --labels)", true},
+       {"val-pan", "FILE", "its panchromatic image"},
+       {"val-stack", "SCENE", "a further date of it; may be repeated", true},
+       {"folds", "N", "or cross-validate, and keep the best fold's model"}}};
   const Options distillation{
       "Distillation",
       {{"teacher", "MODEL", "also learn from this model's answers; then --labels may be left out"},
        {"imagery", "SCENE", "a further scene for the teacher to label; may be repeated", true}}};
   return {"train",
-          "Train a model on a scene and its labels.",
-          "SCENE",
+          "Train a model on scenes and their labels.",
+          "DATA...",
           "cropmap train scene.tif --labels parcels.gpkg --classes classes.csv --network lite --minutes 5 -o "
           "crops.safetensors",
-          with_scene_options({own, label_options(), validation, distillation}),
+          with_scene_options({model, label_options(), gathering_options(), recipe, validation, distillation}),
           run,
           print};
 }

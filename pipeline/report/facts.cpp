@@ -8,6 +8,12 @@
 
 namespace cropmap::pipeline {
 
+Report public_contract(const inference::Contract& contract) {
+  Report json = inference::to_json(contract);
+  json.erase("trained_on");
+  return json;
+}
+
 Report model_facts(const std::filesystem::path& path, const inference::Contract& contract) {
   return {{"path", path},
           {"sha256", io::sha256_of_file(path)},
@@ -16,7 +22,7 @@ Report model_facts(const std::filesystem::path& path, const inference::Contract&
           {"trained_on_simulated_scenes", contract.simulated},
           {"validation_mean_iou",
            contract.foreign || contract.validated_on_teacher ? Report() : Report(contract.validation_mean_iou)},
-          {"contract", inference::to_json(contract)}};
+          {"contract", public_contract(contract)}};
 }
 
 Report area_facts(const Legend& legend, const postprocess::ClassCovers& covers, const postprocess::Cover& unobserved,

@@ -7,6 +7,9 @@
 // What the STAC items and pages of scenes and regions both tell.
 namespace cropmap::pipeline {
 
+/// Without where the labels lay, which is long, and nothing to publish with a map.
+Report public_contract(const inference::Contract& contract);
+
 Report model_facts(const std::filesystem::path& path, const inference::Contract& contract);
 
 /// The entries "areas" and "totals".

@@ -1,27 +1,16 @@
 #include "pipeline/report/page.h"
 
 #include <format>
-#include <map>
 
 #include "core/text.h"
 #include "io/crs.h"
 #include "io/qgis_style.h"
+#include "pipeline/report/markup.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 using io::markup_text;
-
-/// In one pass, so that nothing that is filled in is taken for a slot.
-std::string filled(std::string_view page, const std::map<std::string_view, std::string>& slots) {
-  std::string text;
-  for (std::size_t open = page.find("{{"); open != std::string_view::npos; open = page.find("{{")) {
-    const std::size_t close = page.find("}}", open);
-    (text += page.substr(0, open)) += slots.at(page.substr(open + 2, close - open - 2));
-    page.remove_prefix(close + 2);
-  }
-  return text += page;
-}
 
 std::string amount(const Report& hectares, const Report& pixels) {
   return hectares.is_null() ? std::format("{:.0f} pixels", pixels.get<double>()) : area_text(hectares);
@@ -42,29 +31,6 @@ std::string class_rows(const Report& areas, const Legend& legend) {
         confidence.is_null() ? "–" : std::format("{:.0f}%", confidence.get<double>()));
   }
   return rows;
-}
-
-std::string warning_list(const Report& properties) {
-  std::string items;
-  if (properties["cropmap:simulated"])
-    items += "<li>The imagery is simulated. Nothing here describes real ground.</li>\n";
-  for (const Report& warning : properties["cropmap:warnings"])
-    items += std::format("<li>{}</li>\n", markup_text(warning));
-  return items.empty() ? "" : std::format(R"(<ul id="warnings">{}</ul>)", items);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the report
-std::string as_markup(const Report& value) {
-  if (value.is_string()) return markup_text(value);
-  if (value.is_number_float()) return std::format("{:.6g}", value.get<double>());
-  if (value.is_primitive()) return value.is_null() ? "–" : value.dump();
-  if (value.empty()) return "none";
-  std::vector<std::string> parts;
-  for (const auto& [name, part] : value.items())
-    parts.push_back(value.is_array() ? as_markup(part)
-                                     : std::format("<dt>{}</dt><dd>{}</dd>", markup_text(name), as_markup(part)));
-  return value.is_array() ? joined(parts, value[0].is_object() ? "" : ", ")
-                          : std::format("<dl>{}</dl>", joined(parts, "\n"));
 }
 
 }  // namespace
@@ -88,7 +54,7 @@ std::string report_page(const Report& item, const Grid& grid, const Legend& lege
                                 properties["cropmap:datetime_of"] == "acquisition" ? "Taken" : "Mapped", day,
                                 markup_text(io::crs_name(grid.crs)), grid.width, grid.height,
                                 grid.crs.empty() ? "" : std::format(" of {:.3g} m", grid.resolution().value_or(0)))},
-       {"warnings", warning_list(properties)},
+       {"warnings", warning_list(properties["cropmap:simulated"], properties["cropmap:warnings"])},
        {"aspect", std::format("{:.6f}", grid.width * pixel.x / (grid.height * pixel.y))},
        {"width", std::to_string(divide_up(grid.width, pictures.step))},
        {"label", pictures.label},

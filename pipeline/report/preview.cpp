@@ -14,6 +14,8 @@ constexpr std::int16_t kUnseen = INT16_MIN;
 constexpr double kStepsADeviation = 256;
 
 /// True colour, or else false colour, or else the first three backwards, since files mostly start with blue.
+}  // namespace
+
 std::array<int, 3> bands_to_show(const std::vector<Band>& bands) {
   const auto count = static_cast<int>(bands.size());
   for (const auto& names : {std::array{"red", "green", "blue"}, std::array{"nir", "red", "green"}}) {
@@ -25,8 +27,6 @@ std::array<int, 3> bands_to_show(const std::vector<Band>& bands) {
   }
   return count >= 3 ? std::array{2, 1, 0} : std::array{0, 0, 0};
 }
-
-}  // namespace
 
 int picture_step(const Grid& grid) {
   constexpr double kMostPixels = 4.2e6;

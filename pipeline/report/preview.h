@@ -33,6 +33,9 @@ struct Pictures {
                 const Legend& legend);
 };
 
+/// As red, green and blue: true colour if it can be, or else near-infrared, red and green.
+std::array<int, 3> bands_to_show(const std::vector<Band>& bands);
+
 /// For pictures of a few million pixels.
 int picture_step(const Grid& grid);
 

@@ -7,7 +7,12 @@ namespace cropmap::inference {
 /// A backbone's parameters have the names of its published weights, behind this prefix.
 constexpr const char* kBackbonePrefix = "encoder.";
 
+/// The 7 x 7 convolution of stride 2, without the max pool that follows it.
+Value resnet_stem(Graph& graph, Value x);
+
 /// Stage 1 to 4 of ResNet-18, with 64 to 512 channels. All but the first halve the size.
 Value resnet18_stage(Graph& graph, Value x, int stage);
+/// The same of ResNet-50, with 256 to 2048.
+Value resnet50_stage(Graph& graph, Value x, int stage);
 
 }  // namespace cropmap::inference

@@ -62,6 +62,16 @@ Value hybrid_attention(Graph& graph, Value x, const std::string& name) {
   return graph.add(op::Scale{}, {x, graph.add(op::Scale{}, {split, channel})});
 }
 
+Value acmix(Graph& graph, Value x, const std::string& name, int side) {
+  constexpr int kReduction = 4;
+  const Value projections =
+      graph.convolution({x}, {.name = name + ".qkv", .outputs = 3 * x.channels / kReduction, .bias = true});
+  const Value result = graph.convolution_block({graph.attention_mix(projections, {name, side})},
+                                               {.name = name + ".project", .outputs = x.channels, .residual = x});
+  graph.start_at(name + ".project.norm.weight", 0);
+  return result;
+}
+
 Value gated_skip(Graph& graph, Value skip, Value guide, const std::string& name) {
   const int inner = skip.channels / 2;
   // A 1 x 1 convolution commutes with resizing, and costs a quarter before it.

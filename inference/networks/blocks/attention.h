@@ -18,6 +18,10 @@ Value external_attention(Graph& graph, Value x, const std::string& name);
 /// MAF-RecNet's chain of coordinate, external, pyramid split and channel attention.
 Value hybrid_attention(Graph& graph, Value x, const std::string& name);
 
+/// Pan et al. (2022): local attention and a convolution that share their projections, on a quarter of the channels of
+/// a square map, and added to it.
+Value acmix(Graph& graph, Value x, const std::string& name, int side);
+
 /// Lets through the parts of a skip connection that `guide`, of half its size, finds relevant.
 Value gated_skip(Graph& graph, Value skip, Value guide, const std::string& name);
 

@@ -1,4 +1,4 @@
-#include "pipeline/distillation.h"
+#include "pipeline/learning/distillation.h"
 
 #include "core/error.h"
 #include "pipeline/conform.h"

@@ -1,0 +1,67 @@
+#include "pipeline/learning/train_options.h"
+
+#include "tiling/tile_layout.h"
+
+namespace cropmap::pipeline {
+
+using inference::Task;
+
+void check_options(const TrainOptions& options, const inference::Network& network) {
+  inference::modules_off(network, options.without);
+  const RecipeOptions& given = options.recipe;
+  const int chip_size = recipe_for(options, network, std::nullopt).sampling.chip_size;
+  if (network.task == Task::patches && !inference::is_patch_size(chip_size))
+    throw InputError("{} needs --chip to be 8, 16 or a multiple of 32 up to 256.", network.name);
+  if (chip_size % network.size_multiple != 0)
+    throw InputError("{} needs --chip to be a multiple of {}.", network.name, network.size_multiple);
+  if (options.tile_size) tiling::TileLayout::check(*options.tile_size, network.size_multiple);
+  if (network.task == Task::segmentation && options.object_size)
+    throw InputError("{} classifies pixels, so it takes no --object-size.", network.name);
+  const bool for_networks = given.chip_size || given.batch_size || given.learning_rate || given.augmentation ||
+                            options.teacher || !options.earlier.empty() ||
+                            !(options.pretrained.empty() || options.pretrained == "none");
+  if (network.task == Task::objects && for_networks)
+    throw InputError(
+        "{} is no neural network, so it takes none of --chip, --batch, --learning-rate, --augment, --teacher, --from "
+        "and --pretrained.",
+        network.name);
+  if (!options.earlier.empty() && !options.pretrained.empty())
+    throw InputError("Give --from or --pretrained, not both.");
+  if (options.folds > 1 && (options.teacher || !options.validation_scenes.empty()))
+    throw InputError("--folds makes its own validation ground, so it takes neither --val nor --teacher.");
+}
+
+training::Recipe recipe_for(const TrainOptions& options, const inference::Network& network,
+                            std::optional<double> resolution) {
+  // At the full rate, a model would forget most of what it is meant to bring along.
+  constexpr double kFineTuningRate = 0.25;
+  const RecipeOptions& given = options.recipe;
+  training::Recipe recipe =
+      given.from_paper ? training::paper_recipe(network) : training::default_recipe(network, resolution);
+  if (given.seconds || given.epochs || given.steps) {
+    recipe.seconds = given.seconds;
+    recipe.epochs = given.epochs;
+    recipe.steps = given.steps;
+  }
+  if (!options.earlier.empty() && !given.from_paper) recipe.learning_rate *= kFineTuningRate;
+  recipe.learning_rate = given.learning_rate.value_or(recipe.learning_rate);
+  recipe.batch_size = given.batch_size.value_or(recipe.batch_size);
+  recipe.sampling = {
+      given.chip_size.value_or(recipe.sampling.chip_size), given.balance.value_or(recipe.sampling.balance),
+      given.augmentation.value_or(recipe.sampling.augmentation), static_cast<std::uint64_t>(given.seed.value_or(0))};
+  recipe.device = given.device;
+  recipe.allow_half_precision = given.allow_half_precision;
+  recipe.repeatable = given.seed && !given.seconds;
+  return recipe;
+}
+
+Report report_recipe(const training::Recipe& recipe) {
+  return {{"seconds", or_null(recipe.seconds)},    {"epochs", or_null(recipe.epochs)},
+          {"steps", or_null(recipe.steps)},        {"patience_epochs", or_null(recipe.patience_epochs)},
+          {"chip", recipe.sampling.chip_size},     {"batch", recipe.batch_size},
+          {"learning_rate", recipe.learning_rate}, {"weight_decay", recipe.weight_decay},
+          {"balance", recipe.sampling.balance},    {"augment", recipe.sampling.augmentation.names()},
+          {"seed", recipe.sampling.seed}};
+}
+
+}  // namespace cropmap::pipeline

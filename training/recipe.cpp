@@ -1,0 +1,38 @@
+#include "training/recipe.h"
+
+#include "core/error.h"
+
+namespace cropmap::training {
+
+Recipe default_recipe(const inference::Network& network, std::optional<double> resolution) {
+  constexpr double kSatellitePixelMetres = 5;
+  Recipe recipe;
+  recipe.epochs = 200;
+  recipe.steps = network.most_steps;
+  recipe.sampling = {.chip_size = network.chip_size, .augmentation = {.flips = true, .drift = true}};
+  if (network.task == inference::Task::patches && resolution.value_or(0) >= kSatellitePixelMetres)
+    recipe.sampling.chip_size = 8;
+  recipe.batch_size = network.batch_size;
+  recipe.learning_rate = network.learning_rate;
+  return recipe;
+}
+
+Recipe paper_recipe(const inference::Network& network) {
+  if (network.task == inference::Task::objects)
+    throw InputError("The paper states no settings for {}. Leave --recipe out.", network.name);
+  Recipe recipe = default_recipe(network, std::nullopt);
+  if (network.task == inference::Task::patches) {
+    recipe.sampling.chip_size = 224;
+    recipe.batch_size = 16;
+    return recipe;
+  }
+  recipe.steps.reset();
+  recipe.patience_epochs = 20;
+  recipe.sampling = {.chip_size = 256, .augmentation = Augmentation::named({"paper"})};
+  recipe.batch_size = 2;
+  recipe.learning_rate = 1e-4;
+  recipe.weight_decay = 1e-4;
+  return recipe;
+}
+
+}  // namespace cropmap::training

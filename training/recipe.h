@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "inference/device.h"
+#include "inference/model.h"
+#include "training/chip_sampler.h"
+
+namespace cropmap::training {
+
+struct Recipe {
+  /// The schedule is laid out over this time, or else over the fewer of `epochs` and `steps`.
+  std::optional<double> seconds;
+  /// An epoch draws as many pixels as are labelled, and has at least 50 steps.
+  std::optional<int> epochs;
+  std::optional<int> steps;
+  /// With this, every epoch is validated, and the run stops after so many without a better score.
+  std::optional<int> patience_epochs;
+  Sampling sampling;
+  int batch_size = 0;
+  double learning_rate = 0;
+  double weight_decay = 0.05;
+  inference::Device device;
+  bool allow_half_precision = true;
+  bool repeatable = false;
+};
+
+/// What has worked best for `network`, on pixels of that size in metres if it is known.
+Recipe default_recipe(const inference::Network& network, std::optional<double> resolution);
+/// The same with all that the network's paper states. Throws an InputError if it has none.
+Recipe paper_recipe(const inference::Network& network);
+
+}  // namespace cropmap::training
