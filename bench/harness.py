@@ -68,6 +68,10 @@ def read_classes(folder: Path) -> np.ndarray:
         return raster.read(1)
 
 
+def area_ratios(report: dict[str, Any]) -> str:
+    return ", ".join(f"{row['area_ratio']:.2f}" for row in report["classes"])
+
+
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 

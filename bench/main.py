@@ -9,6 +9,7 @@ from cost import memory, speed, startup, tile, toolkits
 from exports import export
 from geometry import control, geometry
 from harness import ROOT, Bench
+from learning import ablation, classifiers, denmark, points, robustness, six_bands, step, streaming, weedmap
 from preparation_cost import prepare, scaling
 from quality import accuracy, distillation, overlap, parcels, precision
 from radiometry import atmosphere, clouds, haze
@@ -32,9 +33,11 @@ MAPPING = (
     scene,
     memory,
 )
+LEARNING = (weedmap, ablation, robustness, classifiers, denmark, six_bands, points, step, streaming)
 PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
 BENCHMARKS = {
-    run.__name__: run for run in (*MAPPING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, full, kills)
+    run.__name__: run
+    for run in (*MAPPING, *LEARNING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, full, kills)
 }
 
 

@@ -4,6 +4,8 @@ They load cropmap's model files by parameter name, so they are both the speed pe
 """
 
 import math
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +37,9 @@ def resize_like(x: Tensor, like: Tensor) -> Tensor:
 
 
 class CoordinateAttention(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, reduction: int = 32) -> None:
         super().__init__()
-        hidden = max(8, channels // 32)
+        hidden = max(8, channels // reduction)
         self.squeeze = ConvNorm(channels, hidden, 1)
         self.rows = nn.Conv2d(hidden, channels, 1)
         self.columns = nn.Conv2d(hidden, channels, 1)
@@ -128,16 +130,16 @@ class GatedSkip(nn.Module):
 
 
 class DecoderStage(nn.Module):
-    def __init__(self, inputs: int, skip_channels: int, outputs: int) -> None:
+    def __init__(self, inputs: int, skip_channels: int, outputs: int, without: Collection[str]) -> None:
         super().__init__()
-        self.gate = GatedSkip(skip_channels, inputs)
+        self.gate = None if "skip-gates" in without else GatedSkip(skip_channels, inputs)
         self.up = UpConv(inputs, outputs)
         self.conv1 = ConvNorm(outputs + skip_channels, outputs, 3)
         self.conv2 = ConvNorm(outputs, outputs, 3)
-        self.attention = HybridAttention(outputs)
+        self.attention = nn.Identity() if "decoder-attention" in without else HybridAttention(outputs)
 
     def forward(self, x: Tensor, skip: Tensor) -> Tensor:
-        x = torch.cat([self.up(x), self.gate(skip, x)], 1)
+        x = torch.cat([self.up(x), self.gate(skip, x) if self.gate else skip], 1)
         return self.attention(F.relu_(self.conv2(F.relu_(self.conv1(x)))))
 
 
@@ -156,29 +158,31 @@ class Preprocessing(nn.Module):
         return self.channel(self.coordinate(x))
 
 
+def resnet_stem(bands: int) -> dict[str, nn.Module]:
+    return {"conv1": nn.Conv2d(bands, 64, 7, 2, 3, bias=False), "bn1": nn.BatchNorm2d(64)}
+
+
 class MafRecNet(nn.Module):
-    def __init__(self, bands: int, classes: int) -> None:
+    def __init__(self, bands: int, classes: int, without: Collection[str] = ()) -> None:
         super().__init__()
-        self.preprocessing = Preprocessing(bands)
-        self.encoder = nn.ModuleDict(
-            {
-                f"layer{stage + 1}": nn.Sequential(BasicBlock(a, b, b // a), BasicBlock(b, b, 1))
-                for stage, (a, b) in enumerate([(64, 64), (64, 128), (128, 256), (256, 512)])
-            }
-        )
-        self.attention = nn.ModuleList(HybridAttention(width) for width in (64, 128, 256, 512))
+        self.preprocessing = None if "preprocessing" in without else Preprocessing(bands)
+        self.encoder = nn.ModuleDict({} if self.preprocessing else resnet_stem(bands))
+        for stage, (a, b) in enumerate([(64, 64), (64, 128), (128, 256), (256, 512)]):
+            self.encoder[f"layer{stage + 1}"] = nn.Sequential(BasicBlock(a, b, b // a), BasicBlock(b, b, 1))
+        attention = nn.Identity if "encoder-attention" in without else HybridAttention
+        self.attention = nn.ModuleList(attention(width) for width in (64, 128, 256, 512))
         self.bridge = ConvNorm(512, 256, 3)
         self.decoder = nn.ModuleList(
-            DecoderStage(*widths) for widths in [(256, 256, 128), (128, 128, 128), (128, 64, 64), (64, 64, 32)]
+            DecoderStage(*widths, without) for widths in [(256, 256, 128), (128, 128, 128), (128, 64, 64), (64, 64, 32)]
         )
         self.up = UpConv(32, 32)
         self.head = nn.Conv2d(32, classes, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        skips = [self.preprocessing(x)]
+        skips = [self.preprocessing(x) if self.preprocessing else F.relu_(self.encoder.bn1(self.encoder.conv1(x)))]
         x = F.max_pool2d(skips[0], 3, 2, 1)
-        for layer, attention in zip(self.encoder.values(), self.attention, strict=True):
-            x = attention(layer(x))
+        for index, attention in enumerate(self.attention):
+            x = attention(self.encoder[f"layer{index + 1}"](x))
             skips.append(x)
         x = F.relu_(self.bridge(skips.pop()))
         for stage in self.decoder:
@@ -207,13 +211,89 @@ class Lite(nn.Module):
         return self.head(x)
 
 
-NETWORKS: dict[str, type[nn.Module]] = {"lite": Lite, "maf-recnet": MafRecNet}
+class Bottleneck(nn.Module):
+    def __init__(self, inputs: int, width: int, stride: int) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = nn.Conv2d(inputs, width, 1, bias=False), nn.BatchNorm2d(width)
+        self.conv2, self.bn2 = nn.Conv2d(width, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width)
+        self.conv3, self.bn3 = nn.Conv2d(width, 4 * width, 1, bias=False), nn.BatchNorm2d(4 * width)
+        shortcut = [nn.Conv2d(inputs, 4 * width, 1, stride, bias=False), nn.BatchNorm2d(4 * width)]
+        self.downsample = nn.Sequential(*(shortcut if inputs != 4 * width else []))
+
+    def forward(self, x: Tensor) -> Tensor:
+        inner = F.relu_(self.bn2(self.conv2(F.relu_(self.bn1(self.conv1(x))))))
+        return F.relu_(self.bn3(self.conv3(inner)) + self.downsample(x))
+
+
+class ACmix(nn.Module):
+    """Every pixel is scored against every other, and those beyond its 7 x 7 window are masked."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.width = channels // 32
+        self.qkv = nn.Conv2d(channels, 24 * self.width, 1)
+        self.position = nn.Linear(2, self.width, bias=False)
+        self.shifts = nn.Linear(24, 9, bias=False)
+        self.filters = nn.Conv2d(9 * self.width, 8 * self.width, 3, padding=1, groups=self.width, bias=False)
+        self.convolution_share = nn.Parameter(torch.tensor([0.6]))
+        self.attention_share = nn.Parameter(torch.tensor([0.4]))
+        self.project = ConvNorm(8 * self.width, channels, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        batch, _, side, _ = x.shape
+        heads = self.qkv(x).reshape(batch, 24, self.width, side * side).transpose(2, 3)
+        queries, keys, values = heads.chunk(3, 1)
+        pixels = torch.cartesian_prod(*[torch.arange(side, dtype=x.dtype, device=x.device)] * 2).flip(1)
+        positions = self.position(2 * pixels / max(1, side - 1) - 1)
+        scores = queries @ (keys - positions).mT + (queries * positions).sum(3, keepdim=True)
+        far = (pixels[:, None] - pixels).abs().amax(2) > 3
+        attended = (scores / self.width**0.5).masked_fill(far, -math.inf).softmax(3) @ values
+        shifted = self.shifts(heads.permute(0, 3, 2, 1)).transpose(2, 3).reshape(batch, -1, side, side)
+        mixed = self.convolution_share * self.filters(shifted)
+        return F.relu_(x + self.project(mixed + self.attention_share * attended.mT.reshape(mixed.shape)))
+
+
+class AcmixResNet50(nn.Module):
+    def __init__(self, bands: int, classes: int, without: Collection[str] = ()) -> None:
+        super().__init__()
+        self.encoder = nn.ModuleDict(resnet_stem(bands))
+        for stage, (inputs, width, count) in enumerate([(64, 64, 3), (256, 128, 4), (512, 256, 6), (1024, 512, 3)]):
+            later = (Bottleneck(4 * width, width, 1) for _ in range(count - 1))
+            self.encoder[f"layer{stage + 1}"] = nn.Sequential(Bottleneck(inputs, width, 2 if stage else 1), *later)
+        widths = (256, 512, 1024, 2048)
+        self.acmix = nn.ModuleList(ACmix(width) for width in widths[:3] if "acmix" not in without)
+        self.coordinate = nn.ModuleList(
+            CoordinateAttention(w, 16) for w in widths if "coordinate-attention" not in without
+        )
+        self.head = nn.Conv2d(2048, classes, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        while x.shape[2] < 32:
+            x = F.interpolate(x, scale_factor=2, mode="bilinear")
+        x = F.max_pool2d(F.relu_(self.encoder.bn1(self.encoder.conv1(x))), 3, 2, 1)
+        for stage in range(4):
+            x = self.encoder[f"layer{stage + 1}"](x)
+            for modules in (self.acmix, self.coordinate):
+                x = modules[stage](x) if stage < len(modules) else x
+        return self.head(x.mean((2, 3), keepdim=True))
+
+
+Builder = Callable[[int, int], nn.Module]
+# Those that the mapping benchmarks run.
+NETWORKS: dict[str, Builder] = {"lite": Lite, "maf-recnet": MafRecNet}
+ALL_NETWORKS: dict[str, Builder] = NETWORKS | {
+    "ma-recnet": partial(MafRecNet, without=["skip-gates"]),
+    "m-recnet": partial(MafRecNet, without=["skip-gates", "decoder-attention"]),
+    "unet": partial(MafRecNet, without=["preprocessing", "encoder-attention", "skip-gates", "decoder-attention"]),
+    "acmix-resnet50": AcmixResNet50,
+    "resnet50": partial(AcmixResNet50, without=["acmix", "coordinate-attention"]),
+}
 
 
 def load_network(model: Path, contract: dict[str, Any]) -> nn.Module:
     # The GPU peer imports this file on machines that have only PyTorch.
     from safetensors.torch import load_file
 
-    network = NETWORKS[contract["network"]["name"]](len(contract["bands"]), len(contract["legend"]))
+    network = ALL_NETWORKS[contract["network"]["name"]](len(contract["bands"]), len(contract["legend"]))
     network.load_state_dict(load_file(model))
     return network.eval()

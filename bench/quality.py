@@ -2,14 +2,24 @@
 
 import numpy as np
 import rasterio
-from harness import Bench, Word, cropmap, print_header, print_row, read_classes, write_raster
+from harness import Bench, Word, area_ratios, cropmap, print_header, print_row, read_classes, write_raster
 from matplotlib import pyplot
 from networks import NETWORKS
 
 
 def accuracy(bench: Bench) -> None:
     """Train each network on Ag-Net's train split and score it on test."""
-    print_header("Network", "Backbone", "Precision", "Steps", "Seconds", "val mIoU", "test mIoU", "test accuracy")
+    print_header(
+        "Network",
+        "Backbone",
+        "Precision",
+        "Steps",
+        "Seconds",
+        "val mIoU",
+        "test mIoU",
+        "test accuracy",
+        "Mapped / true",
+    )
     for network in NETWORKS:
         run = bench.train(network)
         trained = run.report
@@ -18,7 +28,9 @@ def accuracy(bench: Bench) -> None:
         )
         scores = (trained["validation"]["mean_iou"], test.report["mean_iou"], test.report["overall_accuracy"])
         setting = (trained[key] for key in ("pretrained", "precision", "steps"))
-        print_row(network, *setting, f"{run.seconds:.0f}", *(f"{score:.3f}" for score in scores))
+        print_row(
+            network, *setting, f"{run.seconds:.0f}", *(f"{score:.3f}" for score in scores), area_ratios(test.report)
+        )
 
 
 def precision(bench: Bench) -> None:

@@ -21,12 +21,13 @@ add_library(cropmap_networks STATIC
 target_link_libraries(cropmap_networks PUBLIC cropmap_tiles nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(cropmap_torch SHARED
+  torch/cpu_training.cpp
   torch/device_classifier.cpp
   torch/device_runner.cpp
   torch/torch_module.cpp
   torch/torch_network.cpp
 )
-target_link_libraries(cropmap_torch PRIVATE cropmap_networks libtorch)
+target_link_libraries(cropmap_torch PRIVATE cropmap_networks libtorch OpenMP::OpenMP_CXX)
 
 if(CROPMAP_BARE)
   return()

@@ -8,7 +8,7 @@
 namespace cropmap::inference {
 
 /// Local attention as products of small matrices, for the runners that have no kernel for it. A square map is cut
-/// into blocks of queries, and each block gathers the keys around it: at most four copies of them, not 49.
+/// into blocks of queries, and each block gathers the keys around it: at most five copies of them, not 49.
 struct AttentionBlocks {
   std::int64_t count = 0;
   /// Pixel numbers, block after block.

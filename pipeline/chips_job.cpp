@@ -91,6 +91,8 @@ struct Placed {
 
 void write_tiles(const std::vector<Placed>& chips, const LabelledGround& ground, const Gatherer& gatherer,
                  const fs::path& folder, const OutputOptions& output, Progress& progress) {
+  const std::optional<Encoding>& rounded = gatherer.encoding();
+  const Encoding image_encoding = rounded ? *rounded : encoding_for(*ground.scenes.front().image);
   double written = 0;
   tiling::stream(
       chips.size(),
@@ -105,7 +107,7 @@ void write_tiles(const std::vector<Placed>& chips, const LabelledGround& ground,
             io::write_image(*cropped(source, chip.window), parent / name, encoding, output.creation_options, silent);
           });
         };
-        write("images", scene.image, gatherer.encoding());
+        write("images", scene.image, image_encoding);
         write("masks", mask_of(scene.labels, gatherer.contract().legend), {Encoding::Type::byte});
         return true;
       },

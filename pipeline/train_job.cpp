@@ -185,11 +185,9 @@ Report train(const TrainOptions& options, Progress& user) {
   const io::Staging page_staging(page_path, options.output.overwrite || !fs::exists(options.output.path),
                                  named_files(options));
 
-  const Material material =
-      gather_material(options, recipe_for(options, network, std::nullopt).sampling.chip_size, progress);
+  const Material material = gather_material(options, recipe_for(options, network, {}).sampling.chip_size, progress);
   staging.protect(material.files);
-  training::Recipe recipe =
-      recipe_for(options, network, material.splits.front().training.scenes.front().image->grid().resolution());
+  const training::Recipe recipe = recipe_for(options, network, material.contract);
   Model start = untrained_model(options, network, earlier, material, recipe);
   std::vector<training::Checkpoint> checkpoints = checkpoints_for(options, start, material, recipe);
   const std::string pretrained = earlier ? options.earlier : load_pretrained(options.pretrained, start, progress);

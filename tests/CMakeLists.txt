@@ -29,11 +29,14 @@ add_executable(cropmap_tests
   pipeline/rpc_test.cpp
   pipeline/sample_test.cpp
   pipeline/train_test.cpp
+  pipeline/training_data_test.cpp
+  pipeline/training_run_test.cpp
   pipeline/uav_test.cpp
   pipeline/vectorize_test.cpp
   pipeline/zones_test.cpp
   postprocess/accuracy_test.cpp
   postprocess/mosaic_test.cpp
+  postprocess/objects_test.cpp
   postprocess/sieve_test.cpp
   postprocess/tracing_test.cpp
   preprocess/atmosphere_test.cpp
@@ -47,6 +50,8 @@ add_executable(cropmap_tests
   support/sources.cpp
   tiling/sliding_window_test.cpp
   tiling/symmetries_test.cpp
+  training/chips_test.cpp
+  training/ground_test.cpp
   training/training_test.cpp
 )
 target_link_libraries(cropmap_tests PRIVATE

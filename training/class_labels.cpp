@@ -1,7 +1,7 @@
 #include "training/class_labels.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -15,23 +15,26 @@ class ClassLabels final : public Source {
       : Source(codes->info()),
         codes_(std::move(codes)),
         classes_(std::move(classes)),
-        fallback_(background.value_or(-1)) {}
+        fallback_(background.value_or(-1)) {
+    for (int code = 0; code < std::ssize(of_small_codes_); ++code) of_small_codes_.at(code) = look_up(code);
+  }
 
  private:
+  int look_up(int code) const {
+    const auto found = classes_.find(code);
+    return found == classes_.end() ? fallback_ : found->second;
+  }
+
   Block read_inside(const Window& window) const override {
     Block block = codes_->read(window);
     if (fallback_ < 0 && !block.any_valid()) return block;
-    float code = NAN;
-    int class_of_code = fallback_;
-    for (std::size_t i = 0; i < block.values.size(); ++i) {
-      if (block.valid[i] != 0 && block.values[i] != code) {
-        code = block.values[i];
-        const auto found = classes_.find(static_cast<int>(code));
-        class_of_code = found == classes_.end() ? fallback_ : found->second;
-      }
-      const int index = block.valid[i] != 0 ? class_of_code : fallback_;
-      block.valid[i] = index >= 0 ? 1 : 0;
-      block.values[i] = static_cast<float>(std::max(index, 0));
+    std::uint8_t* valid = block.valid.data();
+    for (float& value : block.values) {
+      const auto code = static_cast<int>(value);
+      const int own = code >= 0 && code < std::ssize(of_small_codes_) ? of_small_codes_[code] : look_up(code);
+      const int index = *valid != 0 ? own : fallback_;
+      *valid++ = index >= 0 ? 1 : 0;
+      value = static_cast<float>(std::max(index, 0));
     }
     return block;
   }
@@ -39,6 +42,7 @@ class ClassLabels final : public Source {
   SourcePtr codes_;
   std::map<int, int> classes_;
   int fallback_;
+  std::array<int, 256> of_small_codes_{};
 };
 
 }  // namespace

@@ -4,14 +4,17 @@
 
 namespace cropmap::training {
 
-Recipe default_recipe(const inference::Network& network, std::optional<double> resolution) {
+Recipe default_recipe(const inference::Network& network, const inference::Contract& contract) {
   constexpr double kSatellitePixelMetres = 5;
   Recipe recipe;
   recipe.epochs = 200;
   recipe.steps = network.most_steps;
   recipe.sampling = {.chip_size = network.chip_size, .augmentation = {.flips = true, .drift = true}};
-  if (network.task == inference::Task::patches && resolution.value_or(0) >= kSatellitePixelMetres)
+  if (network.task == inference::Task::patches && contract.pixel_size.value_or(Point{}).x >= kSatellitePixelMetres)
     recipe.sampling.chip_size = 8;
+  // Calibrated values mean the same in every scene, but a camera's exposure varies from flight to flight.
+  Augmentation& changes = recipe.sampling.augmentation;
+  changes.brightness = changes.contrast = changes.saturation = contract.kind == ValueKind::colour8;
   recipe.batch_size = network.batch_size;
   recipe.learning_rate = network.learning_rate;
   return recipe;
@@ -20,7 +23,7 @@ Recipe default_recipe(const inference::Network& network, std::optional<double> r
 Recipe paper_recipe(const inference::Network& network) {
   if (network.task == inference::Task::objects)
     throw InputError("The paper states no settings for {}. Leave --recipe out.", network.name);
-  Recipe recipe = default_recipe(network, std::nullopt);
+  Recipe recipe = default_recipe(network, {});
   if (network.task == inference::Task::patches) {
     recipe.sampling.chip_size = 224;
     recipe.batch_size = 16;

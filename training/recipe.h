@@ -26,8 +26,8 @@ struct Recipe {
   bool repeatable = false;
 };
 
-/// What has worked best for `network`, on pixels of that size in metres if it is known.
-Recipe default_recipe(const inference::Network& network, std::optional<double> resolution);
+/// What has worked best for `network`, on imagery like that of `contract`.
+Recipe default_recipe(const inference::Network& network, const inference::Contract& contract);
 /// The same with all that the network's paper states. Throws an InputError if it has none.
 Recipe paper_recipe(const inference::Network& network);
 

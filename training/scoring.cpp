@@ -20,7 +20,8 @@ constexpr std::size_t kScoredPixels = 3'000'000;
 using MakePredictor = std::function<std::unique_ptr<Predictor>(const Window&)>;
 
 std::vector<Question> sample_patches(const LabelledGround& ground, int side) {
-  const std::size_t count = side <= 32 ? 1920 : 480;
+  // Neighbouring patches say much the same.
+  const auto count = std::clamp<std::size_t>(sum(ground.totals()) / 25, 480, side <= 32 ? 1920 : 480);
   const PixelSampler pixels(ground, pixel_chances(ground.totals(), 0, 0));
   std::mt19937_64 random(count);
   std::vector<Question> questions(count);

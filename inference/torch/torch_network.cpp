@@ -19,6 +19,7 @@
 
 #include "inference/attention_blocks.h"
 #include "inference/folding.h"
+#include "inference/torch/cpu_training.h"
 
 namespace cropmap::inference {
 namespace {
@@ -73,10 +74,22 @@ struct Runner {
   at::Tensor cast(const at::Tensor& parameter) const { return parameter.to(input().scalar_type()); }
   const at::Tensor& weight(const std::string& name) const { return network.parameter(name + ".weight"); }
 
-  at::Tensor normalised(const at::Tensor& x, const std::string& norm) const {
-    constexpr double kMomentum = 0.1;
-    return at::batch_norm(x, weight(norm), network.parameter(norm + ".bias"), network.parameter(norm + ".running_mean"),
-                          network.parameter(norm + ".running_var"), training, kMomentum, kNormEpsilon, true);
+  NormTensors norm_called(const std::string& name) const {
+    return {weight(name), network.parameter(name + ".bias"), network.parameter(name + ".running_mean"),
+            network.parameter(name + ".running_var")};
+  }
+
+  at::Tensor normalised(const at::Tensor& x, const std::string& name) const {
+    const NormTensors norm = norm_called(name);
+    return at::batch_norm(x, norm.weight, norm.bias, norm.running_mean, norm.running_variance, training, kNormMomentum,
+                          kNormEpsilon, true);
+  }
+
+  at::Tensor normalised_and_finished(const at::Tensor& x, const std::string& norm, const at::Tensor& residual,
+                                     Activation activation) const {
+    if (norm.empty()) return finished(x, residual, activation);
+    const bool fuses = training && x.is_cpu() && x.scalar_type() == at::kFloat && activation == Activation::relu;
+    return fuses ? norm_and_relu(x, norm_called(norm), residual) : finished(normalised(x, norm), residual, activation);
   }
 
   at::Tensor operator()(const op::Input& /*op*/) const { return values.front(); }
@@ -92,14 +105,16 @@ struct Runner {
     at::Tensor kernel = weight(op.name);
     if (!op.inner.empty()) kernel = kernel.flatten(1).mm(weight(op.inner).flatten(1)).view({op.outputs, -1, 1, 1});
     const at::Tensor bias = op.bias ? cast(network.parameter(op.name + ".bias")) : at::Tensor();
-    const at::Tensor x = at::conv2d(joined, cast(kernel), bias, op.stride, op.padding(), op.dilation);
-    return finished(op.norm.empty() ? x : normalised(x, op.norm), residual, op.activation);
+    const at::Tensor x = joined.is_cpu() ? convolve_on_cpu(joined, cast(kernel), bias, op)
+                                         : at::conv2d(joined, cast(kernel), bias, op.stride, op.padding(), op.dilation);
+    return normalised_and_finished(x, op.norm, residual, op.activation);
   }
 
   at::Tensor operator()(const op::UpConvolution& op) const {
     const auto* folded = network.folded(op.name);
     if (folded == nullptr)
-      return normalised(at::conv_transpose2d(input(), cast(weight(op.name)), {}, 2), op.norm).relu_();
+      return normalised_and_finished(at::conv_transpose2d(input(), cast(weight(op.name)), {}, 2), op.norm, {},
+                                     Activation::relu);
     const at::Tensor grouped = convolve_folded(input(), *folded, {.name = {}, .activation = Activation::relu}, {});
     // Batch, row, upper or lower, column, and the channels of two pixels.
     const at::Tensor pairs = grouped.permute({0, 2, 3, 1}).unflatten(3, {2, -1}).transpose(2, 3);

@@ -124,7 +124,7 @@ Command train_command() {
        {"learning-rate", "RATE", "at its peak (default: the network's)"},
        {"augment", "NAMES",
         "none, paper, or any of flips, drift, rotation, scale, brightness, contrast, saturation, sharpness, noise, "
-        "blur (default: flips,drift)"},
+        "blur (default: flips,drift; for 8-bit colour also brightness,contrast,saturation)"},
        {"balance", "N", "from 0 (default), to draw every labelled pixel alike, to 1, for every class alike"},
        {"balance-areas", "USE", "auto (default) makes mapped areas match complete labels; none does not"},
        {"seed", "N", "for the weights, the split and the chips (default: 0)"},

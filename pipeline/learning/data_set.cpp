@@ -91,7 +91,8 @@ std::vector<Example> pairs_in(const fs::path& folder, const std::string& given_l
 }
 
 /// The folder itself, unless it holds several.
-std::vector<Example> scenes_in(const std::string& folder, const std::string& labels, const SceneOptions& options) {
+std::vector<Example> scenes_in(const std::string& folder, const std::string& labels, const SceneOptions& options,
+                               Progress& progress) {
   io::FolderIndex index;
   std::vector<io::StoredFile> files = index.files_below(io::full_path(folder), [](const fs::path&) { return false; });
   std::vector<fs::path> others = options.for_another(labels).named_files();
@@ -101,9 +102,22 @@ std::vector<Example> scenes_in(const std::string& folder, const std::string& lab
     return std::ranges::any_of(others,
                                [&](const fs::path& other) { return fs::equivalent(other, file.path, ignored); });
   });
+  const std::vector<io::FoundScene> found = io::find_scenes(std::move(files), index, false).scenes;
+  // Beside deliveries or band files, a lone raster is a mask, an index or the like.
+  const auto is_raster = [](const io::FoundScene& scene) { return scene.form == io::FoundScene::Form::raster; };
+  const bool only_rasters = std::ranges::all_of(found, is_raster);
   std::vector<Example> examples;
-  for (const io::FoundScene& scene : io::find_scenes(std::move(files), index, false).scenes)
-    examples.push_back({scene.path, labels});
+  std::vector<std::string> passed_over;
+  for (const io::FoundScene& scene : found) {
+    if (is_raster(scene) && (!only_rasters || io::band_count_of(scene.path) == 1)) {
+      passed_over.push_back(scene.name);
+    } else {
+      examples.push_back({scene.path, labels});
+    }
+  }
+  if (examples.size() > 1 && !passed_over.empty())
+    progress.warn(std::format("These rasters in {} are not taken for scenes, unless they are named one by one: {}.",
+                              folder, listed(passed_over)));
   return examples.size() > 1 ? examples : std::vector<Example>{{folder, labels}};
 }
 
@@ -142,7 +156,7 @@ DataSet list_data(const std::vector<std::string>& paths, const std::vector<std::
     } else if (by_name || own.empty()) {
       add_folder(path, own, set, progress);
     } else {
-      append(set.examples, scenes_in(path, own, options));
+      append(set.examples, scenes_in(path, own, options, progress));
     }
   }
   const bool for_one = !options.fusion.pan.empty() || !options.later_dates.empty() ||

@@ -79,7 +79,7 @@ SourcePtr Gatherer::open_image(SceneOptions options, std::size_t sampled_pixels,
   const Scene scene = open_scene(options, progress).clipped();
   SourcePtr image;
   std::tie(contract_, image) = first_contract(scene, options_.used_bands, sampled_pixels);
-  encoding_ = scene.encoding ? *scene.encoding : encoding_for(*image);
+  encoding_ = scene.encoding;
   details_ = scene.preparation;
   return image;
 }

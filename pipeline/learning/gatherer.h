@@ -39,8 +39,8 @@ class Gatherer {
   /// Whether nearly all of the ground has a class, so that the labels' areas are the true ones.
   bool labels_are_complete() const { return unlabelled_ <= kLargestSilentShare; }
   const std::vector<std::filesystem::path>& files() const { return files_; }
-  /// How the first scene would be stored, and what its preparation found.
-  const Encoding& encoding() const { return encoding_; }
+  /// How the first scene's values were rounded, if they were computed, and what its preparation found.
+  const std::optional<Encoding>& encoding() const { return encoding_; }
   const Report& details() const { return details_; }
   /// Each scene whose labels were moved.
   const Report& shifts() const { return shifts_; }
@@ -72,7 +72,7 @@ class Gatherer {
   bool settled_ = false;
   double unlabelled_ = 0;
   std::vector<std::filesystem::path> files_;
-  Encoding encoding_;
+  std::optional<Encoding> encoding_;
   Report details_;
   Report shifts_ = Report::array();
 };

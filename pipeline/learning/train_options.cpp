@@ -9,7 +9,7 @@ using inference::Task;
 void check_options(const TrainOptions& options, const inference::Network& network) {
   inference::modules_off(network, options.without);
   const RecipeOptions& given = options.recipe;
-  const int chip_size = recipe_for(options, network, std::nullopt).sampling.chip_size;
+  const int chip_size = recipe_for(options, network, {}).sampling.chip_size;
   if (network.task == Task::patches && !inference::is_patch_size(chip_size))
     throw InputError("{} needs --chip to be 8, 16 or a multiple of 32 up to 256.", network.name);
   if (chip_size % network.size_multiple != 0)
@@ -32,12 +32,12 @@ void check_options(const TrainOptions& options, const inference::Network& networ
 }
 
 training::Recipe recipe_for(const TrainOptions& options, const inference::Network& network,
-                            std::optional<double> resolution) {
+                            const inference::Contract& imagery) {
   // At the full rate, a model would forget most of what it is meant to bring along.
   constexpr double kFineTuningRate = 0.25;
   const RecipeOptions& given = options.recipe;
   training::Recipe recipe =
-      given.from_paper ? training::paper_recipe(network) : training::default_recipe(network, resolution);
+      given.from_paper ? training::paper_recipe(network) : training::default_recipe(network, imagery);
   if (given.seconds || given.epochs || given.steps) {
     recipe.seconds = given.seconds;
     recipe.epochs = given.epochs;

@@ -57,9 +57,9 @@ struct TrainOptions {
 /// Throws an InputError if an option does not suit the network.
 void check_options(const TrainOptions& options, const inference::Network& network);
 
-/// `resolution` is that of the scenes, if it is known.
+/// Until the `imagery` is known, an empty contract gives the largest chips that there may be.
 training::Recipe recipe_for(const TrainOptions& options, const inference::Network& network,
-                            std::optional<double> resolution);
+                            const inference::Contract& imagery);
 
 Report report_recipe(const training::Recipe& recipe);
 

@@ -80,7 +80,7 @@ double share_unlike(const Model& model, const Device& device, Precision precisio
 }
 
 double mean_difference(const Model& model, const Device& device, Precision precision) {
-  const std::vector tiles(2, formula_tile(kBands, 96, 64));
+  const std::vector tiles(2, formula_chips(model, 1, 96, 64).front().image);
   const auto run = [&](const Device& where, Precision how) {
     return torch_module().make_predictor(model, where, how)->predict(tiles).back().values;
   };
@@ -97,7 +97,8 @@ double trained_loss(const Model& model, const Device& device, bool half_precisio
       model.graph(), model.weights,
       {.device = device, .allow_half_precision = half_precision, .class_weights = std::vector(kClasses, 1.0F)});
   double loss = 0;
-  for (int step = 0; step < 5; ++step) loss = learner->step(2, [](int) { return formula_chip(kBands, 64, 64); }, 1e-3);
+  const std::vector<training::Chip> chips = formula_chips(model, 8, 64, 64);
+  for (int step = 0; step < 5; ++step) loss = learner->step(8, [&](int index) { return chips[index]; }, 1e-3);
   return loss;
 }
 
@@ -123,15 +124,17 @@ bool check(const inference::Network& network, const Device& device) {
   model.contract.legend = {{.value = 0, .name = {}, .labels = {}},
                            {.value = 7, .name = {}, .labels = {}},
                            {.value = 254, .name = {}, .labels = {}}};
+  const bool maps_tiles = network.task == inference::Task::segmentation;
   bool passed = true;
   const auto expect = [&](const std::string& what, double found, double limit) {
     passed = passed && found <= limit;
-    std::cout << std::format("{:<12}{:<52}{:9.6f} of at most {:<7}{}\n", network.name, what, found, limit,
+    std::cout << std::format("{:<16}{:<52}{:9.6f} of at most {:<7}{}\n", network.name, what, found, limit,
                              found <= limit ? "" : "FAILED");
   };
   expect("fp32: mean difference of the probabilities",
          mean_difference(formula_model(network, kBands, kClasses), device, Precision::fp32), 3e-4);
-  expect("fp32: share of a map's pixels that differ", share_unlike(model, device, Precision::fp32), 1e-3);
+  if (maps_tiles)
+    expect("fp32: share of a map's pixels that differ", share_unlike(model, device, Precision::fp32), 1e-3);
   expect("fp16: mean difference of the probabilities", mean_difference(model, device, Precision::fp16), 2e-3);
   // On a CPU, half precision is too slow for more, and training would be compared with itself.
   if (!device.cuda_index) return passed;
@@ -139,10 +142,11 @@ bool check(const inference::Network& network, const Device& device) {
   const double loss = trained_loss(model, {}, false);
   expect("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1),
          0.1);
-  expect("fp16: share of a map's pixels that differ", share_unlike(model, device, Precision::fp16), 0.01);
   expect("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);
+  if (!maps_tiles) return passed;
+  expect("fp16: share of a map's pixels that differ", share_unlike(model, device, Precision::fp16), 0.01);
   for (const Precision precision : {Precision::fp32, Precision::fp16}) {
-    std::cout << std::format("{:<12}{}: {:.0f} Mpx/s\n", network.name, to_string(precision),
+    std::cout << std::format("{:<16}{}: {:.0f} Mpx/s\n", network.name, to_string(precision),
                              megapixels_a_second(model, device, precision));
   }
   return passed;
@@ -154,8 +158,10 @@ bool check(const inference::Network& network, const Device& device) {
 int main(int argc, char** argv) try {
   const auto device = cropmap::inference::choose_device(argc > 1 ? argv[1] : "cuda");
   bool passed = true;
-  for (const auto& network : cropmap::inference::networks())
-    passed = cropmap::testing::check(network, device) && passed;
+  for (const auto task : {cropmap::inference::Task::segmentation, cropmap::inference::Task::patches}) {
+    for (const auto& network : cropmap::testing::main_networks(task))
+      passed = cropmap::testing::check(network, device) && passed;
+  }
   return passed ? 0 : 1;
 } catch (const std::exception& failure) {
   std::cerr << "Error: " << failure.what() << '\n';

@@ -10,8 +10,10 @@ double wave(std::size_t index, std::size_t phase) {
   return std::sin(static_cast<double>(((index * index) % 10007) + phase));
 }
 
-inference::Model fresh_model(const inference::Network& network, int bands, int classes) {
+inference::Model fresh_model(const inference::Network& network, int bands, int classes, int patch_size = 16) {
   inference::Model model;
+  model.contract.task = network.task;
+  model.contract.patch_size = network.task == inference::Task::patches ? patch_size : 0;
   model.contract.network = network.name;
   model.contract.revision = network.revision;
   model.contract.bands.resize(bands);
@@ -23,44 +25,61 @@ inference::Model fresh_model(const inference::Network& network, int bands, int c
 inference::Model after_steps(inference::Model model, int steps, double learning_rate) {
   const auto learner = training::make_learner(
       model.graph(), model.weights, {.device = {}, .class_weights = std::vector(model.contract.legend.size(), 1.0F)});
-  const training::Chip chip = formula_chip(static_cast<int>(model.contract.bands.size()), 96, 64);
-  for (int step = 0; step < steps; ++step) learner->step(1, [&](int) -> const auto& { return chip; }, learning_rate);
+  const int patch_size = model.contract.patch_size;
+  const int count = patch_size == 0 ? 1 : std::max(2, 128 / patch_size);
+  const std::vector<training::Chip> chips = formula_chips(model, count, 96, 64);
+  for (int step = 0; step < steps; ++step) learner->step(count, [&](int index) { return chips[index]; }, learning_rate);
   model.weights = learner->weights();
   return model;
 }
 
 }  // namespace
 
-Block formula_tile(int bands, int width, int height) {
+Block formula_tile(int bands, int width, int height, int number) {
   Block tile({0, 0, width, height}, bands);
   std::ranges::fill(tile.valid, 1);
-  for (std::size_t i = 0; i < tile.values.size(); ++i) tile.values[i] = static_cast<float>(2 * wave(i, 0));
+  for (std::size_t i = 0; i < tile.values.size(); ++i)
+    tile.values[i] = static_cast<float>(2 * wave((number * tile.values.size()) + i, 0));
   return tile;
 }
 
-training::Chip formula_chip(int bands, int width, int height) {
-  training::Chip chip{formula_tile(bands, width, height), {{0, 0, width, height}, 1}};
-  chip.labels.valid = chip.image.valid;
-  std::ranges::transform(chip.image.plane(0), chip.labels.values.begin(),
-                         [](float value) { return value > 0 ? 1.0F : 0.0F; });
-  return chip;
+std::vector<training::Chip> formula_chips(const inference::Model& model, int count, int width, int height) {
+  const int patch_size = model.contract.patch_size;
+  const auto bands = static_cast<int>(model.contract.bands.size());
+  std::vector<training::Chip> chips(count);
+  for (int number = 0; auto& [image, labels] : chips) {
+    image = formula_tile(bands, patch_size > 0 ? patch_size : width, patch_size > 0 ? patch_size : height, number++);
+    labels = Block(image.window, 1);
+    labels.valid = image.valid;
+    std::ranges::transform(image.plane(0), labels.values.begin(), [](float value) { return value > 0 ? 1.0F : 0.0F; });
+    if (patch_size > 0) labels = labels.part(centre_pixel(image.window));
+  }
+  return chips;
 }
 
-inference::Model formula_model(const inference::Network& network, int bands, int classes) {
-  inference::Model model = fresh_model(network, bands, classes);
+std::vector<inference::Network> main_networks(inference::Task task) {
+  std::vector<inference::Network> networks = inference::networks();
+  std::erase_if(networks,
+                [&](const inference::Network& network) { return network.task != task || !network.without.empty(); });
+  return networks;
+}
+
+inference::Model formula_model(const inference::Network& network, int bands, int classes, int batches, int patch_size) {
+  inference::Model model = fresh_model(network, bands, classes, patch_size);
   for (auto& [name, array] : model.weights) {
     const bool is_kernel = array.shape.size() > 1;
-    const double centre = !is_kernel && name.ends_with("weight") ? 1 : 0;
+    const double centre = !is_kernel && (name.ends_with("weight") || name.ends_with("share")) ? 1 : 0;
+    const double strength = name.ends_with("bn3.weight") ? 0.2 : 1;
     const double spread =
         is_kernel ? std::sqrt(2.0 * static_cast<double>(array.shape[0]) / static_cast<double>(array.values.size()))
                   : 0.2;
     for (std::size_t i = 0; i < array.values.size(); ++i)
-      array.values[i] = static_cast<float>(centre + (spread * wave(i, name.size())));
+      array.values[i] = static_cast<float>(strength * (centre + (spread * wave(i, name.size()))));
     if (name.find("running_") != std::string::npos) std::ranges::fill(array.values, 0.0F);
   }
   // Steps that learn nothing still fit the norms to the signal. Without that, the deep layers would not affect the
   // result.
-  return after_steps(model, 100, 0);
+  return after_steps(model, batches, 0);
 }
 
 inference::Model trained_model(const inference::Network& network, int bands, int classes) {

@@ -6,14 +6,20 @@
 // Weights and inputs from formulas that bench/reference_values.py shares.
 namespace cropmap::testing {
 
-Block formula_tile(int bands, int width, int height);
+/// The `number`th of a batch.
+Block formula_tile(int bands, int width, int height, int number = 0);
 
-/// Labelled 1 where its first band is above 0.
-training::Chip formula_chip(int bands, int width, int height);
+/// Labelled 1 where the first band is above 0. They have that size, or that of the model's patches.
+std::vector<training::Chip> formula_chips(const inference::Model& model, int count, int width, int height);
 
-/// Every layer of it affects the result, and it magnifies rounding errors as no real model does.
-inference::Model formula_model(const inference::Network& network, int bands, int classes);
-/// Trained briefly on a formula chip, for judging lower precisions.
+/// Every layer of it affects the result, and it magnifies rounding errors as no real model does. Its norms have seen
+/// so many batches.
+inference::Model formula_model(const inference::Network& network, int bands, int classes, int batches = 100,
+                               int patch_size = 16);
+/// Trained briefly on formula chips, for judging lower precisions.
 inference::Model trained_model(const inference::Network& network, int bands, int classes);
+
+/// Those with a graph for `task`, without their ablations.
+std::vector<inference::Network> main_networks(inference::Task task);
 
 }  // namespace cropmap::testing

@@ -69,7 +69,7 @@ class ModelHub : public InTemporaryFolder {
 
 TEST_F(ModelHub, DownloadsOnceIntoTheStandardCacheAndStartsFromThoseWeights) {
   inference::Weights published;
-  for (const auto& [name, array] : inference::maf_recnet().build(3, 2).initial_weights(99)) {
+  for (const auto& [name, array] : inference::maf_recnet().build({3, 2}).initial_weights(99)) {
     if (name.starts_with("encoder.")) published[name.substr(8)] = array;
   }
   // Loading brings a kernel back to the length of a fresh one.

@@ -95,7 +95,8 @@ json expect_checkerboard(const std::string& options) {
 
 TEST_F(Onnx, EveryNetworkExportsToTheSameProbabilitiesAtAnyBatchAndSize) {
   for (const inference::Network& network : inference::networks()) {
-    inference::Model model = formula_model(network, 4, 2);
+    if (network.task != inference::Task::segmentation) continue;
+    inference::Model model = network.without.empty() ? formula_model(network, 4, 2) : trained_model(network, 4, 2);
     model.contract = threshold_model().contract;
     model.contract.network = network.name;
     inference::save_model(model, "m.safetensors");

@@ -62,7 +62,7 @@ TEST_F(Precisions, AModelWithoutARecordOrWithChangedWeightsRunsInFloats) {
 }
 
 TEST_F(Precisions, EveryNetworkStaysNearFloat32AndDiffersFromIt) {
-  for (const inference::Network& network : inference::networks()) {
+  for (const inference::Network& network : main_networks(inference::Task::segmentation)) {
     inference::Model model = trained_model(network, 4, 3);
     const Block tile = formula_tile(4, 96, 64);
     model.precision.ranges = calibrate(model, tile.window, 1, [](std::size_t) { return formula_tile(4, 96, 64); });

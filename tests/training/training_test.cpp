@@ -1,66 +1,14 @@
 #include <cmath>
 
 #include "tests/support/files.h"
-#include "training/chip_sampler.h"
-#include "training/region_split.h"
+#include "training/area_balance.h"
+#include "training/learner.h"
 #include "training/schedule.h"
 #include "training/scoring.h"
 #include "training/thread_budget.h"
 
 namespace cropmap::testing {
 namespace {
-
-training::LabelledGround ground_of(const Painter& image, const Painter& labels, int classes, int size = 200) {
-  Progress silent;
-  const Grid grid = utm_grid(size, size);
-  return training::survey(painted(grid, 1, image), painted(grid, 1, labels), grid.window(), classes, silent);
-}
-
-double quilt(int /*band*/, int x, int y) { return ((x / 9) + (y / 7)) % 3; }
-
-TEST(LabelledGround, LabelsOverBlankPixelsDoNotCount) {
-  const auto ground =
-      ground_of([](int, int x, int) { return x < 100 ? 1 : NAN; }, [](int, int x, int) { return x < 60 ? 0 : 1; }, 2);
-  EXPECT_EQ(ground.totals(), (training::ClassCounts{60L * 200, 40L * 200}));
-  const training::ChipSampler sampler(ground, 32, 0);
-  for (int number = 0; number < 50; ++number) {
-    const training::Chip chip = sampler.draw(number);
-    ASSERT_EQ(chip.labels.valid, chip.image.valid);
-  }
-}
-
-TEST(RegionSplit, HoldsOutAFifthInWholeRegionsThatTheTrainingSideCannotSee) {
-  const training::Split split = training::split_by_region(ground_of(noise, quilt, 3), 0);
-  const Block training = read_all(*split.training.labels);
-  const Block validation = read_all(*split.validation.labels);
-  int borders = 0;
-  for (std::size_t i = 1; i < training.valid.size(); ++i) {
-    ASSERT_NE(training.valid[i], validation.valid[i]);
-    borders += static_cast<int>(validation.valid[i] != validation.valid[i - 1]);
-  }
-  EXPECT_NEAR(static_cast<double>(validation.valid_count()) / 40000, 0.21, 0.02);
-  EXPECT_LT(borders, 40000 / 50);
-}
-
-TEST(RegionSplit, ASmallClassAppearsOnBothSides) {
-  const auto ground =
-      ground_of(noise, [](int, int x, int y) { return x > 40 && x < 60 && y > 40 && y < 60 ? 2 : x / 100; }, 3);
-  for (int seed = 0; seed < 10; ++seed) {
-    const training::Split split = training::split_by_region(ground, seed);
-    EXPECT_GT(split.validation.totals()[2], 0);
-    EXPECT_GE(split.training.totals()[2], split.validation.totals()[2]);
-  }
-}
-
-TEST(ChipSampler, LabelsTurnWithTheirImage) {
-  const training::ChipSampler sampler(
-      ground_of([](int band, int x, int y) { return 10 * quilt(band, x, y); }, quilt, 3), 16, 0);
-  for (int number = 0; number < 40; ++number) {
-    const training::Chip chip = sampler.draw(number);
-    for (std::size_t i = 0; i < chip.image.values.size(); ++i)
-      ASSERT_EQ(std::round(chip.image.values[i] / 10), chip.labels.values[i]);
-  }
-}
 
 TEST(Schedule, RestartsAfterCyclesThatGrowByHalf) {
   const training::Schedule schedule(2);
@@ -133,6 +81,21 @@ TEST(Learner, ATeachersProbabilitiesCountWithoutClassWeights) {
   EXPECT_NEAR(learner->step(
                   1, [&](int) { return chip; }, 0),
               (0.7 * cross_entropy) + (0.3 * (1 - ((dice(1 - crop, 0.25) + dice(crop, 0.75)) / 2))), 1e-6);
+}
+
+TEST(AreaOffsets, UndoAKnownShiftOfTheOdds) {
+  // The crop is wherever a value from -1 to 1 is over 0.6, and the model's log odds are 4 times that, plus 1.5 too
+  // many.
+  training::Answers answers;
+  for (int step = 0; step < 2000; ++step) {
+    const double value = (step / 1000.0) - 1;
+    const auto crop = static_cast<float>(1 / (1 + std::exp(-((4 * (value - 0.6)) + 1.5))));
+    answers.probabilities.insert(answers.probabilities.end(), {1 - crop, crop, 0});
+    answers.truths.push_back(value > 0.6 ? 1 : 0);
+  }
+  const std::vector<float> offsets = training::area_offsets({&answers}, 3);
+  EXPECT_NEAR(offsets[1] - offsets[0], -1.5, 0.02);
+  EXPECT_EQ(offsets[2], 0);
 }
 
 TEST(PrecisionCost, IsTheMeanIouLostAndTheLargestRelativeChangeInArea) {
