@@ -174,7 +174,7 @@ std::vector<Split> split_ground(const LabelledGround& ground, int folds, std::ui
     const int held = folds == 1 ? 1 : fold;
     splits.push_back({partition.select(ground, [held](int part) { return part != held; }),
                       partition.select(ground, [held](int part) { return part == held; }),
-                      partition.by_acquisition() ? "whole acquisitions" : "regions"});
+                      partition.by_acquisition() ? "whole acquisitions" : "held-out regions"});
     if (classes_present(splits.back().validation.totals()) < 2 ||
         classes_present(splits.back().training.totals()) < 2) {
       throw InputError("The labels in {} are too few to hold some out for validation. Label more ground, or give {}.",

@@ -22,7 +22,8 @@ double Schedule::rate(double done) const {
 }
 
 std::vector<Schedule::Check> Schedule::checks() const {
-  std::vector<Check> checks;
+  // Until the first check, a run that fails has nothing to show.
+  std::vector<Check> checks{{0.1 * restarts_[1], false}, {0.3 * restarts_[1], false}};
   for (std::size_t end = 1; end < restarts_.size(); ++end) {
     for (const double within : {0.6, 0.85, 1.0}) {
       checks.push_back({std::lerp(restarts_[end - 1], restarts_[end], within), within == 1});

@@ -17,7 +17,7 @@ class Schedule {
     double done;
     bool ends_round;
   };
-  /// When to validate: late in each cycle, where the weights settle. A cycle is a round.
+  /// When to validate: twice early on, and then late in each cycle, where the weights settle. A cycle is a round.
   std::vector<Check> checks() const;
   /// Or after each of so many equal rounds.
   static std::vector<Check> even_checks(int rounds);

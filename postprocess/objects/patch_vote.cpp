@@ -46,7 +46,7 @@ std::vector<Heart> hearts_of(const Objects& objects, const Window& window) {
 
 /// The mean of the voters' probabilities, or nothing unless all are sure of one class.
 std::vector<float> consensus(const PatchVote& vote, std::span<const int> voters) {
-  constexpr float kSure = 0.7F;
+  constexpr float kSure = 0.5F;
   const std::vector<float>& first = vote.probabilities[voters.front()];
   const auto winner = std::ranges::max_element(first) - first.begin();
   std::vector<float> mean(first.size());

@@ -97,7 +97,7 @@ TEST(PatchVote, AsksFewPatchesWhereTheyAreSureAndEveryObjectWhereNot) {
       ASSERT_NEAR(vote.probabilities[objects.of_pixel[pixel]][field_at(pixel % 120, pixel / 120)], 1, 1e-6);
     }
   }
-  EXPECT_EQ(vote_with_patches(image, objects, CentreClassifier(0.5), 8).patches, objects.count);
+  EXPECT_EQ(vote_with_patches(image, objects, CentreClassifier(0.4), 8).patches, objects.count);
 }
 
 /// The classes 0, 2 and 3 lie in rings in the first two features. The other two are noise.

@@ -96,7 +96,7 @@ TEST(RegionSplit, TheSameGroundOnOtherDatesAndGridsStaysOnOneSide) {
   const Point corner = io::Reprojection(grid_at(0).crs, in_degrees.crs).forward(grid_at(0).transform({3, 3}));
   in_degrees.transform = {{corner.x, 1.3e-4, 0, corner.y, 0, -0.9e-4}};
   const Split split = split_ground(ground_of({grid_at(0), grid_at(13), in_degrees}), 1, 0).front();
-  EXPECT_EQ(split.held_out, "regions");
+  EXPECT_EQ(split.held_out, "held-out regions");
   // Pixels of unlike grids straddle the borders.
   EXPECT_LT(leak_in(split), 0.004);
   EXPECT_EQ(leak_in(split_ground(ground_of({grid_at(0), grid_at(13)}), 1, 0).front()), 0);
