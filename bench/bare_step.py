@@ -8,29 +8,31 @@ from networks import ALL_NETWORKS
 from torch.nn import functional as F
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", choices=ALL_NETWORKS)
-    for name in ("bands", "classes", "chip", "batch", "steps"):
-        parser.add_argument(name, type=int)
-    options = parser.parse_args()
-    torch.set_flush_denormal(True)
-    network = ALL_NETWORKS[options.network](options.bands, options.classes).to(memory_format=torch.channels_last)
+def seconds_a_step(name: str, bands: int, classes: int, chip: int, batch: int, steps: int, device: str) -> float:
+    network = ALL_NETWORKS[name](bands, classes).to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
-    images = torch.randn(options.batch, options.bands, options.chip, options.chip).to(memory_format=torch.channels_last)
-    labels = torch.randint_like(network(images)[:, 0], options.classes, dtype=torch.long)
+    images = torch.randn(batch, bands, chip, chip).to(device, memory_format=torch.channels_last)
+    labels = torch.randint_like(network(images)[:, 0], classes, dtype=torch.long)
 
-    def seconds_a_step(steps: int) -> float:
+    def run(count: int) -> float:
         start = time.perf_counter()
-        for _ in range(steps):
+        for _ in range(count):
             optimiser.zero_grad()
-            F.cross_entropy(network(images), labels).backward()
+            with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
+                loss = F.cross_entropy(network(images), labels)
+            loss.backward()
             optimiser.step()
-        return (time.perf_counter() - start) / steps
+        loss.item()  # waits for a GPU
+        return (time.perf_counter() - start) / count
 
-    seconds_a_step(2)
-    print(seconds_a_step(options.steps))
+    run(2 + steps // 10)
+    return run(steps)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=ALL_NETWORKS)
+    for number in ("bands", "classes", "chip", "batch", "steps"):
+        parser.add_argument(number, type=int)
+    torch.set_flush_denormal(True)
+    print(seconds_a_step(**vars(parser.parse_args()), device="cpu"))

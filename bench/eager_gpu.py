@@ -6,7 +6,8 @@ It needs only PyTorch and a GPU. It does not blend, which favours it.
 import time
 
 import torch
-from networks import NETWORKS
+from bare_step import seconds_a_step
+from networks import ALL_NETWORKS, NETWORKS
 
 
 @torch.inference_mode()
@@ -25,8 +26,27 @@ def megapixels_a_second(network: torch.nn.Module, batch: int) -> float:
     return run(2048 // batch)
 
 
+@torch.inference_mode()
+def patches_a_second(network: torch.nn.Module) -> float:
+    patches = torch.randn(256, 4, 16, 16).pin_memory()
+
+    def run(batches: int) -> float:
+        start = time.perf_counter()
+        for _ in range(batches):
+            network(patches.cuda(non_blocking=True).contiguous(memory_format=torch.channels_last)).softmax(1).cpu()
+        return batches * len(patches) / (time.perf_counter() - start)
+
+    run(5)
+    return run(20)
+
+
 if __name__ == "__main__":
-    for name, build in NETWORKS.items():
-        network = build(4, 3).eval().cuda().to(memory_format=torch.channels_last)
-        speed, batch = max((megapixels_a_second(network, batch), batch) for batch in (16, 32, 64, 128))
-        print(f"{name}: {speed:.0f} Mpx/s at a batch of {batch}")
+    torch.backends.cudnn.allow_tf32 = False
+    for name, chip, chips in (("lite", 32, 32), ("maf-recnet", 64, 8), ("acmix-resnet50", 16, 64)):
+        print(f"{name}: training: {1000 * seconds_a_step(name, 4, 3, chip, chips, 100, 'cuda'):.2f} ms a step")
+        network = ALL_NETWORKS[name](4, 3).eval().cuda().to(memory_format=torch.channels_last)
+        if name in NETWORKS:
+            speed, batch = max((megapixels_a_second(network, batch), batch) for batch in (16, 32, 64, 128))
+            print(f"{name}: {speed:.0f} Mpx/s at a batch of {batch}")
+        else:
+            print(f"{name}: {patches_a_second(network):.0f} patches/s")

@@ -132,6 +132,19 @@ std::vector<Window> ground_near_labels(const Source& codes, const Window& bounds
   return windows;
 }
 
+/// An estimate, from a pixel each of some of the windows. A scene may be mostly nodata, which takes no room.
+double valid_tiles(const Source& image, const std::vector<Window>& windows) {
+  constexpr std::size_t kMostSamples = 64;
+  const std::size_t step = 1 + (windows.size() / kMostSamples);
+  double tiles = 0;
+  for (std::size_t index = 0; index < windows.size(); index += step) {
+    const Window& window = windows[index];
+    const Window middle{window.x + (window.width / 2), window.y + (window.height / 2), 1, 1};
+    if (image.read(middle).any_valid()) tiles += static_cast<double>(step * window.area()) / (kTile * kTile);
+  }
+  return tiles;
+}
+
 }  // namespace
 
 GroundStore::GroundStore(const std::filesystem::path& folder) : file_(std::make_shared<File>(folder)) {}
@@ -142,10 +155,7 @@ GroundStore::Scene GroundStore::add(const Source& image, const Source& codes, co
   const std::vector<Window> windows =
       margin ? ground_near_labels(codes, bounds, *margin, progress) : split(image.grid().window(), kCell);
   const auto shelf = std::make_shared<Shelf>(Shelf{file_, file_->size(), tile_bytes(bands) + tile_bytes(1)});
-  double pixels = 0;
-  for (const Window& window : windows) pixels += static_cast<double>(window.area());
-  // A whole scene may be mostly nodata, which takes no room.
-  if (margin) file_->check_room(pixels / (kTile * kTile) * static_cast<double>(shelf->stride), image.info().name);
+  file_->check_room(valid_tiles(image, windows) * static_cast<double>(shelf->stride), image.info().name);
 
   Scene scene;
   double seen = 0;

@@ -3,7 +3,6 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
-#include <ATen/cpu/Utils.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/ops/_fused_adamw.h>
 #include <ATen/ops/tensor.h>
@@ -44,8 +43,12 @@ at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& truth, const at::
 }
 
 bool has_bfloat16(const inference::Device& device) {
-  return device.cuda_index ? at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8()
-                           : at::cpu::is_avx512_bf16_supported();
+  if (device.cuda_index) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
 }
 
 constexpr const char* kMeanPrefix = "adam.mean.";

@@ -166,6 +166,7 @@ std::vector<Gatherer::Kept> Gatherer::keep_all(const std::vector<Example>& examp
   if (examples.size() == 1) return {keep(examples.front(), options, 1, progress_)};
   std::vector<Kept> scenes;
   std::vector<std::string> reasons;
+  const inference::Contract before = contract_;
   BriefProgress brief(progress_, "Reading scenes", examples.size());
   for (const Example& example : examples) {
     try {
@@ -175,6 +176,8 @@ std::vector<Gatherer::Kept> Gatherer::keep_all(const std::vector<Example>& examp
     } catch (const TooCloudy& failure) {
       reasons.emplace_back(failure.what());
     }
+    // The contract must be that of a scene that is learnt from.
+    if (scenes.empty()) contract_ = before;
     brief.next();
   }
   if (scenes.empty())

@@ -118,6 +118,32 @@ double megapixels_a_second(const Model& model, const Device& device, Precision p
   return static_cast<double>((delivered - kWarmUpTiles) * tile.window.area()) / 1e6 / clock.seconds();
 }
 
+double patches_a_second(const Model& model, const Device& device) {
+  constexpr int kBatches = 20;
+  const auto predictor = torch_module().make_predictor(model, device, Precision::fp32);
+  const std::vector patches(predictor->batch_size(), formula_chips(model, 1, 0, 0).front().image);
+  predictor->predict(patches);
+  const Stopwatch clock;
+  for (int batch = 0; batch < kBatches; ++batch) predictor->predict(patches);
+  return kBatches * static_cast<double>(patches.size()) / clock.seconds();
+}
+
+/// In mixed precision, with the network's default chips and batch.
+double milliseconds_a_step(const Model& model, const inference::Network& network, const Device& device) {
+  constexpr int kWarmUpSteps = 10;
+  constexpr int kSteps = 100;
+  const auto learner = training::make_learner(
+      model.graph(), model.weights,
+      {.device = device, .allow_half_precision = true, .class_weights = std::vector(kClasses, 1.0F)});
+  const auto chips = formula_chips(model, network.batch_size, network.chip_size, network.chip_size);
+  Stopwatch clock;
+  for (int step = -kWarmUpSteps; step < kSteps; ++step) {
+    if (step == 0) clock = {};
+    learner->step(network.batch_size, [&](int index) { return chips[index]; }, 1e-3);
+  }
+  return 1000 * clock.seconds() / kSteps;
+}
+
 bool check(const inference::Network& network, const Device& device) {
   Model model = trained_model(network, kBands, kClasses);
   model.contract.statistics = {{100, 20}, {-3, 0.5}, {2000, 900}, {0.2, 0.05}};
@@ -143,7 +169,12 @@ bool check(const inference::Network& network, const Device& device) {
   expect("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1),
          0.1);
   expect("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);
-  if (!maps_tiles) return passed;
+  std::cout << std::format("{:<16}training: {:.2f} ms a step\n", network.name,
+                           milliseconds_a_step(model, network, device));
+  if (!maps_tiles) {
+    std::cout << std::format("{:<16}fp32: {:.0f} patches/s\n", network.name, patches_a_second(model, device));
+    return passed;
+  }
   expect("fp16: share of a map's pixels that differ", share_unlike(model, device, Precision::fp16), 0.01);
   for (const Precision precision : {Precision::fp32, Precision::fp16}) {
     std::cout << std::format("{:<16}{}: {:.0f} Mpx/s\n", network.name, to_string(precision),
