@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <format>
+#include <iomanip>
 #include <ranges>
 #include <sstream>
 
@@ -70,8 +71,11 @@ std::string area_text(double hectares) {
 }
 
 std::optional<int> day_of_year(const std::string& date) {
-  std::chrono::year_month_day day{};
-  if (date.size() != 10 || !(std::istringstream(date) >> std::chrono::parse("%F", day))) return std::nullopt;
+  // GCC 13, which the GPU check is built with on many hosts, has no std::chrono::parse.
+  std::tm parts{};
+  if (date.size() != 10 || !(std::istringstream(date) >> std::get_time(&parts, "%Y-%m-%d"))) return std::nullopt;
+  const auto day = std::chrono::year(1900 + parts.tm_year) / (parts.tm_mon + 1) / parts.tm_mday;
+  if (!day.ok()) return std::nullopt;
   return static_cast<int>((std::chrono::sys_days(day) - std::chrono::sys_days(day.year() / 1 / 1)).count()) + 1;
 }
 

@@ -72,17 +72,30 @@ double share_unlike(const Model& model, const Device& device, Precision precisio
     }
   };
   for (std::size_t index = 0; index < layout.count(); ++index) {
-    const Block input = scene_part(model, layout[index].input);
-    classifier->add(input.any_valid() ? input : Block(), compare);
+    const auto input = std::make_shared<const Block>(scene_part(model, layout[index].input));
+    classifier->add(input->any_valid() ? input : nullptr, compare);
   }
   if (delivered != expected.size()) throw Error("Only {} of {} windows came back.", delivered, expected.size());
   return unlike / (330 * 250);
 }
 
+/// Not those that the model was trained on. It may know them by heart, and then no rounding shows.
+std::vector<training::Chip> new_chips(const Model& model, int count, int width, int height) {
+  constexpr int kTrainedOn = 8;
+  std::vector<training::Chip> chips = formula_chips(model, kTrainedOn + count, width, height);
+  chips.erase(chips.begin(), chips.begin() + kTrainedOn);
+  return chips;
+}
+
 double mean_difference(const Model& model, const Device& device, Precision precision) {
-  const std::vector tiles(2, formula_chips(model, 1, 96, 64).front().image);
+  std::vector<Block> tiles;
+  for (training::Chip& chip : new_chips(model, model.contract.patch_size > 0 ? 8 : 2, 96, 64))
+    tiles.push_back(std::move(chip.image));
   const auto run = [&](const Device& where, Precision how) {
-    return torch_module().make_predictor(model, where, how)->predict(tiles).back().values;
+    std::vector<float> all;
+    for (const Block& result : torch_module().make_predictor(model, where, how)->predict(tiles))
+      all.insert(all.end(), result.values.begin(), result.values.end());
+    return all;
   };
   const std::vector<float> expected = run({}, Precision::fp32);
   const std::vector<float> found = run(device, precision);
@@ -91,15 +104,18 @@ double mean_difference(const Model& model, const Device& device, Precision preci
          static_cast<double>(found.size());
 }
 
-/// The loss after a few steps of training.
+/// The mean loss over a few steps of training.
 double trained_loss(const Model& model, const Device& device, bool half_precision) {
+  constexpr int kSteps = 4;
+  constexpr int kChips = 16;
   const auto learner = training::make_learner(
       model.graph(), model.weights,
       {.device = device, .allow_half_precision = half_precision, .class_weights = std::vector(kClasses, 1.0F)});
   double loss = 0;
-  const std::vector<training::Chip> chips = formula_chips(model, 8, 64, 64);
-  for (int step = 0; step < 5; ++step) loss = learner->step(8, [&](int index) { return chips[index]; }, 1e-3);
-  return loss;
+  const std::vector<training::Chip> chips = new_chips(model, kChips, 64, 64);
+  for (int step = 0; step < kSteps; ++step)
+    loss += learner->step(kChips, [&](int index) { return chips[index]; }, 2e-4);
+  return loss / kSteps;
 }
 
 /// From tiles in the host's memory to classes there, counting each tile's 256 x 256 pixels.
@@ -107,7 +123,7 @@ double megapixels_a_second(const Model& model, const Device& device, Precision p
   constexpr std::size_t kWarmUpTiles = 1024;
   const tiling::TileLayout layout(64 * 240, 128 * 240, 256, 16);
   const auto classifier = torch_module().make_classifier(model, device, precision, layout);
-  const Block tile = formula_tile(kBands, 256, 256);
+  const auto tile = std::make_shared<const Block>(formula_tile(kBands, 256, 256));
   Stopwatch clock;
   std::size_t delivered = 0;
   for (std::size_t index = 0; index < layout.count(); ++index) {
@@ -115,7 +131,7 @@ double megapixels_a_second(const Model& model, const Device& device, Precision p
       if (++delivered == kWarmUpTiles) clock = {};
     });
   }
-  return static_cast<double>((delivered - kWarmUpTiles) * tile.window.area()) / 1e6 / clock.seconds();
+  return static_cast<double>((delivered - kWarmUpTiles) * tile->window.area()) / 1e6 / clock.seconds();
 }
 
 double patches_a_second(const Model& model, const Device& device) {
@@ -154,7 +170,7 @@ bool check(const inference::Network& network, const Device& device) {
   bool passed = true;
   const auto expect = [&](const std::string& what, double found, double limit) {
     passed = passed && found <= limit;
-    std::cout << std::format("{:<16}{:<52}{:9.6f} of at most {:<7}{}\n", network.name, what, found, limit,
+    std::cout << std::format("{:<16}{:<52}{:9.1e} of at most {:<7}{}\n", network.name, what, found, limit,
                              found <= limit ? "" : "FAILED");
   };
   expect("fp32: mean difference of the probabilities",
@@ -166,6 +182,7 @@ bool check(const inference::Network& network, const Device& device) {
   if (!device.cuda_index) return passed;
 
   const double loss = trained_loss(model, {}, false);
+  std::cout << "DEBUG " << loss << '\n';
   expect("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1),
          0.1);
   expect("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);
