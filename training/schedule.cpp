@@ -39,14 +39,14 @@ std::vector<Schedule::Check> Schedule::even_checks(int rounds) {
 }
 
 bool EarlyStopping::record(double score, bool ends_round) {
-  const bool better = score > best;
+  const bool keeps = score >= best;
+  improved = improved || score > best;
   best = std::max(best, score);
-  improved = improved || better;
   if (ends_round) {
     idle_rounds = improved ? 0 : idle_rounds + 1;
     improved = false;
   }
-  return better;
+  return keeps;
 }
 
 }  // namespace cropmap::training

@@ -34,7 +34,8 @@ struct EarlyStopping {
   bool improved = false;
   int idle_rounds = 0;
 
-  /// Returns whether `score` is the best so far.
+  /// Returns whether `score` is the best so far. A tie goes to the later weights, which have learnt more of what
+  /// validation does not show, but it does not count as progress.
   bool record(double score, bool ends_round);
   bool should_stop() const { return idle_rounds >= patience; }
 };

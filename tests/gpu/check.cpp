@@ -182,7 +182,6 @@ bool check(const inference::Network& network, const Device& device) {
   if (!device.cuda_index) return passed;
 
   const double loss = trained_loss(model, {}, false);
-  std::cout << "DEBUG " << loss << '\n';
   expect("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1),
          0.1);
   expect("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);

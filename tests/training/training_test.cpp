@@ -23,7 +23,7 @@ TEST(EarlyStopping, StopsAfterTwoCyclesWithoutABetterScore) {
   training::EarlyStopping stopping;
   EXPECT_TRUE(stopping.record(0.6, false));
   EXPECT_FALSE(stopping.record(0.5, true));
-  EXPECT_FALSE(stopping.record(0.6, true));
+  EXPECT_TRUE(stopping.record(0.6, true));
   EXPECT_FALSE(stopping.should_stop());
   EXPECT_FALSE(stopping.record(0.55, true));
   EXPECT_TRUE(stopping.should_stop());
