@@ -126,7 +126,7 @@ def six_bands(bench: Bench) -> None:
 
 
 def points(bench: Bench) -> None:
-    """Train on 12 random points of each class of Ag-Net's train split, and score on test."""
+    """Train on 12 random points of each class of Ag-Net's train split, and score on all of that and on test."""
     table, model = bench.work / "points.csv", bench.work / "points.safetensors"
     with rasterio.open(bench.agnet("train_cdl.tif")) as source:
         codes, random = source.read(1), np.random.default_rng(0)
@@ -137,10 +137,14 @@ def points(bench: Bench) -> None:
                 rows.append("{},{},{}".format(*source.xy(row, column), codes[row, column]))
     table.write_text("\n".join(rows), encoding="utf-8")
     labels: list[Word] = ["--labels", table, "--classes", bench.agnet("classes.csv")]
-    print_header("Network", "Seconds", "test accuracy", "test mIoU")
+    print_header("Network", "Seconds", "train accuracy", "train mIoU", "test accuracy", "test mIoU")
     for network in ("ob-rf", "ob-svm", "lite"):
         run = cropmap("train", bench.agnet("train_image.tif"), *labels, "--network", network, "-o", model)
-        print_row(network, f"{run.seconds:.0f}", *scores_of(agnet_test(bench, model), "overall_accuracy", "mean_iou"))
+        own = cropmap("evaluate", bench.agnet("train_image.tif"), *bench.labels("train"), "--model", model).report
+        scores = (
+            s for test in (own, agnet_test(bench, model)) for s in scores_of(test, "overall_accuracy", "mean_iou")
+        )
+        print_row(network, f"{run.seconds:.0f}", *scores)
 
 
 def step(bench: Bench) -> None:

@@ -6,6 +6,7 @@ namespace cropmap::training {
 
 Recipe default_recipe(const inference::Network& network, const inference::Contract& contract) {
   constexpr double kSatellitePixelMetres = 5;
+  constexpr double kPlantPixelMetres = 0.1;
   Recipe recipe;
   recipe.epochs = 200;
   recipe.steps = network.most_steps;
@@ -17,6 +18,12 @@ Recipe default_recipe(const inference::Network& network, const inference::Contra
   changes.brightness = changes.contrast = changes.saturation = contract.kind == ValueKind::colour8;
   recipe.batch_size = network.batch_size;
   recipe.learning_rate = network.learning_rate;
+  // Where single plants show, their shape and rows tell them apart, and a small chip cuts those off.
+  if (network.task == inference::Task::segmentation && contract.pixel_size &&
+      contract.pixel_size->x < kPlantPixelMetres) {
+    recipe.sampling.chip_size = 64;
+    recipe.batch_size = 8;
+  }
   return recipe;
 }
 

@@ -180,8 +180,9 @@ struct NormAndRelu : torch::autograd::Function<NormAndRelu> {
     const at::Tensor of_bias = at::empty({rows.channels}, at::kFloat);
     std::ranges::transform(mean_gradient, of_bias.data_ptr<float>(),
                            [&](double value) { return static_cast<float>(value * rows.pixels()); });
-    std::ranges::transform(mean_product, std::span(inverse_deviation, mean_product.size()), of_weight.data_ptr<float>(),
-                   [&](double value, float inverse) { return static_cast<float>(value * rows.pixels() * inverse); });
+    std::ranges::transform(
+        mean_product, std::span(inverse_deviation, mean_product.size()), of_weight.data_ptr<float>(),
+        [&](double value, float inverse) { return static_cast<float>(value * rows.pixels() * inverse); });
     const std::vector<float> scale =
         rows.repeated([&](int64_t channel) { return gains[channel] * inverse_deviation[channel]; });
     const std::vector<float> slope = rows.repeated([&](int64_t channel) {

@@ -90,6 +90,16 @@ TEST_F(TrainingRun, ThePapersRecipeAndAblationsAreOptions) {
   EXPECT_EQ(run_json("info m.safetensors")["network"]["without"].dump(), R"(["preprocessing","skip-gates"])");
 }
 
+TEST_F(TrainingRun, PixelsThatShowSinglePlantsGetLargerChips) {
+  const std::string command =
+      "train scene.tif --labels truth.tif --network lite --steps 1 -o m.safetensors --overwrite";
+  EXPECT_EQ(run_json(command)["recipe"]["chip"], 32);
+  grid = utm_grid(grid.width, grid.height, 0.02);
+  write_raster("scene.tif", {grid, 4, GDT_UInt16, 0, four_bands()}, crop_where([](int x, int) { return x % 8 < 4; }));
+  write_raster("truth.tif", {grid, 1, GDT_Byte}, [](int, int x, int) { return x % 8 < 4; });
+  EXPECT_EQ(run_json(command)["recipe"]["chip"], 64);
+}
+
 TEST_F(TrainingRun, RobustnessShowsWhatEachCorruptionCosts) {
   // The crop is only just above the model's threshold, in single columns.
   write_raster("scene.tif", {grid, 4, GDT_UInt16, 0, four_bands()},
