@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/task_arena.h>
 
+#include <ranges>
 #include <set>
 
 #include "core/held_source.h"
@@ -44,8 +45,8 @@ void check_replaceable(const OutputOptions& output, const std::vector<fs::path>&
 void publish(const fs::path& staged, const fs::path& folder) {
   throw_if_stop_requested();
   fs::create_directories(folder);
-  for (auto name = kEntries.rbegin(); name != kEntries.rend(); ++name) {
-    if (fs::exists(folder / *name)) fs::rename(folder / *name, staged / std::format("old-{}", *name));
+  for (const char* name : std::views::reverse(kEntries)) {
+    if (fs::exists(folder / name)) fs::rename(folder / name, staged / std::format("old-{}", name));
   }
   for (const char* name : kEntries) {
     if (fs::exists(staged / name)) fs::rename(staged / name, folder / name);

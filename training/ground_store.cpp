@@ -40,7 +40,7 @@ class GroundStore::File {
   void append(const Block& block) {
     const auto [parts, bytes] = parts_of(block);
     errno = ENOSPC;
-    if (::pwritev(descriptor_, parts.data(), parts.size(), size_) != bytes)
+    if (::pwritev(descriptor_, parts.data(), static_cast<int>(parts.size()), size_) != bytes)
       throw Error("Could not keep the labelled ground in {}: {}", folder_, std::generic_category().message(errno));
     size_ += bytes;
   }
@@ -48,7 +48,7 @@ class GroundStore::File {
   /// With no bands, `block` gets only the mask, which comes first.
   void read(off_t offset, Block& block) const {
     const auto [parts, bytes] = parts_of(block);
-    if (::preadv(descriptor_, parts.data(), parts.size(), offset) != bytes)
+    if (::preadv(descriptor_, parts.data(), static_cast<int>(parts.size()), offset) != bytes)
       throw Error("Could not read the labelled ground back from {}.", folder_);
   }
 

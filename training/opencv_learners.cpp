@@ -62,9 +62,11 @@ std::vector<float> best_features(const std::vector<double>& importances) {
   std::iota(ranked.begin(), ranked.end(), 0);
   std::ranges::stable_sort(ranked, std::greater{}, [&](int feature) { return importances[feature]; });
   std::vector<float> chosen;
-  for (double total = 0; total < kEnough && chosen.size() < ranked.size();
-       total += importances[ranked[chosen.size() - 1]])
-    chosen.push_back(static_cast<float>(ranked[chosen.size()]));
+  for (double total = 0; const int feature : ranked) {
+    chosen.push_back(static_cast<float>(feature));
+    total += importances[feature];
+    if (total >= kEnough) break;
+  }
   return chosen;
 }
 

@@ -99,7 +99,7 @@ void sharpen(Block& image, float factor) {
 void add_noise(Block& image, const std::vector<BandStatistics>& statistics,
                const std::function<float(int, int, int)>& noise) {
   const Window& window = image.window;
-  float* value = image.values.data();
+  auto value = image.values.begin();
   for (int band = 0; band < image.bands; ++band) {
     const float range = range_of(statistics[band]);
     for (int y = window.y; y < window.bottom(); ++y) {

@@ -67,7 +67,8 @@ io::Labels grow_points(const io::Points& points, const std::string& path, const 
   for (const io::LabelledPoint& point : points.list) {
     const auto [x, y] = point.pixel;
     unusable += point.label.empty() || !point.pixel.finite() ? 1 : 0;
-    if (point.label.empty() || !(x >= 0 && y >= 0 && x < grid.width && y < grid.height)) continue;
+    const bool on_scene = x >= 0 && y >= 0 && x < grid.width && y < grid.height;
+    if (point.label.empty() || !on_scene) continue;
     const int code = codes.emplace(point.label, static_cast<int>(codes.size()) + 1).first->second;
     labels.meanings[code] = {point.label, ""};
     spots.push_back({square_around(static_cast<int>(x), static_cast<int>(y), kSide), code});

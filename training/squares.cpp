@@ -15,7 +15,8 @@ ToSquares to_squares(const Grid& grid, const std::string& crs, const Affine& tra
 
 Square square_at(Point place) {
   constexpr double kFarthest = 1e15;
-  if (!(std::abs(place.x) < kFarthest && std::abs(place.y) < kFarthest)) return {INT64_MIN, INT64_MIN};
+  const bool on_earth = std::abs(place.x) < kFarthest && std::abs(place.y) < kFarthest;
+  if (!on_earth) return {INT64_MIN, INT64_MIN};
   return {static_cast<std::int64_t>(std::floor(place.y)), static_cast<std::int64_t>(std::floor(place.x))};
 }
 

@@ -1,6 +1,7 @@
 #include "training/trained_ground.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <map>
 #include <set>
@@ -62,7 +63,8 @@ std::vector<TrainedGround> record_ground(const LabelledGround& ground) {
     TrainedGround& record = records.emplace_back();
     record.crs = frame.first;
     const Affine& first = ground.scenes[cells.front()->scene].image->grid().transform;
-    for (double side = ground.cell_size; side == ground.cell_size || record.runs.size() > kMostRuns; side *= 2) {
+    for (int doublings = 0; doublings == 0 || record.runs.size() > kMostRuns; ++doublings) {
+      const double side = std::ldexp(ground.cell_size, doublings);
       record.transform = first.after({{0, side, 0, 0, 0, side}});
       find_runs(ground, cells, record);
     }
@@ -83,8 +85,8 @@ std::function<void(Block&)> trained_ground_eraser(const std::vector<TrainedGroun
   }
   if (relevant.empty()) return nullptr;
   return [relevant = std::move(relevant)](Block& block) {
-    for (const auto& [record, place] : relevant)
-      keep_squares(block, place, [&](Square square) { return !holds(record, square); });
+    for (const auto& entry : relevant)
+      keep_squares(block, entry.second, [&](Square square) { return !holds(entry.first, square); });
   };
 }
 
