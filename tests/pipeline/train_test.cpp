@@ -48,9 +48,11 @@ TEST_F(Train, MappingSeesWhatTrainingSaw) {
 
   // The record is of the worse of two kinds of int8, and this processor runs one of them.
   const nlohmann::json cost = run_json("info m.safetensors")["precision"]["int8"];
-  const nlohmann::json in_bytes = run_json(
-      "evaluate b/ms.tif --pan b/pan.tif --labels b/labels.tif --model m.safetensors --precision int8 --device cpu");
-  EXPECT_NE(in_bytes["confusion_matrix"], mapped["confusion_matrix"]);
+  const std::string evaluate =
+      "evaluate b/ms.tif --pan b/pan.tif --labels b/labels.tif --model m.safetensors --device cpu --precision ";
+  const nlohmann::json in_bytes = run_json(evaluate + "int8");
+  // Every pixel may keep its class, but the average precisions follow the probabilities.
+  EXPECT_NE(in_bytes["classes"], run_json(evaluate + "fp32")["classes"]);
   EXPECT_LE(mapped["mean_iou"].get<double>() - in_bytes["mean_iou"].get<double>(),
             cost["mean_iou_lost"].get<double>() + 1e-9);
 }
