@@ -66,10 +66,9 @@ std::size_t classify(const Source& source, TileClassifier& classifier, const Til
   std::size_t predicted = 0;
   stream(
       layout.count(), [&](std::size_t index) { return read_tile(source, layout[index], wanted); },
-      [&](Block input) {
-        const bool observed = input.bands > 0;
-        predicted += observed ? 1 : 0;
-        classifier.add(observed ? std::make_shared<const Block>(std::move(input)) : nullptr, consume);
+      [&](const Block& input) {
+        predicted += input.bands > 0 ? 1 : 0;
+        classifier.add(input, consume);
       });
   return predicted;
 }

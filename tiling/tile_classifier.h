@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
 #include "core/class_block.h"
 
@@ -18,9 +17,9 @@ class TileClassifier {
   TileClassifier& operator=(const TileClassifier&) = delete;
   virtual ~TileClassifier() = default;
 
-  /// Takes the next tile's values, not yet normalised, or null to leave it unobserved. `consume` gets whichever
-  /// windows are finished by now, in order. With the layout's last tile, that is all of them.
-  virtual void add(std::shared_ptr<const Block> input, const ConsumeClasses& consume) = 0;
+  /// Takes the next tile's values, not yet normalised, or an empty block to leave it unobserved. `consume` gets
+  /// whichever windows are finished by now, in order. With the layout's last tile, that is all of them.
+  virtual void add(const Block& input, const ConsumeClasses& consume) = 0;
 };
 
 }  // namespace cropmap::tiling

@@ -10,7 +10,6 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 
 #include <deque>
-#include <utility>
 
 #include "tiling/blender.h"
 #include "tiling/decision.h"
@@ -60,7 +59,6 @@ struct Batch {
   Mirrored decided;
   c10::Event uploaded;
   c10::Event downloaded;
-  std::vector<std::future<void>> staged;
   std::future<void> queued;
 };
 
@@ -90,18 +88,11 @@ class DeviceClassifier final : public tiling::TileClassifier {
     }
   }
 
-  void add(std::shared_ptr<const Block> input, const tiling::ConsumeClasses& consume) override {
+  void add(const Block& input, const tiling::ConsumeClasses& consume) override {
     Batch& batch = batches_[current_];
     const tiling::Tile tile = layout_[added_++];
     batch.entries.push_back({tile, std::nullopt});
-    if (input) {
-      const std::int64_t place = batch.filled++;
-      batch.entries.back().place = place;
-      // The task lets go of its tile when done, though its future lives on.
-      batch.staged.push_back(run_on(copiers_, [this, &batch, tile, place, input = std::move(input)]() mutable {
-        stage(tile, *std::exchange(input, nullptr), batch, place);
-      }));
-    }
+    if (input.bands > 0) batch.entries.back().place = stage(tile, input, batch);
     const bool last = added_ == layout_.count();
     if (batch.filled < batch_size_ && !last) return;
 
@@ -130,17 +121,18 @@ class DeviceClassifier final : public tiling::TileClassifier {
     if (device.is_cuda()) upload_stream_ = c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device);
   }
 
-  void stage(const tiling::Tile& tile, const Block& input, const Batch& batch, std::int64_t place) const {
+  std::int64_t stage(const tiling::Tile& tile, const Block& input, Batch& batch) const {
+    const std::int64_t place = batch.filled++;
     std::ranges::copy(input.values, batch.values.of_tile<float>(place));
     std::ranges::copy(input.valid, batch.valid.of_tile<std::uint8_t>(place));
     const auto [across, down] = tiling::fade_of(tile, layout_.overlap());
     std::ranges::copy(across, batch.across.of_tile<float>(place) + (tile.used.x - tile.input.x));
     std::ranges::copy(down, batch.down.of_tile<float>(place) + (tile.used.y - tile.input.y));
+    return place;
   }
 
   /// Hands the device all of a batch's work, and waits for none of it.
   void enqueue(Batch& batch) {
-    for (std::future<void>& copy : std::exchange(batch.staged, {})) copy.get();
     {
       const c10::OptionalStreamGuard beside_the_computing(upload_stream_);
       for (const Mirrored* buffer : {&batch.values, &batch.valid, &batch.across, &batch.down}) {
@@ -232,8 +224,6 @@ class DeviceClassifier final : public tiling::TileClassifier {
   at::Tensor strip_;
   /// No value on the CPU, where copies are done when they return.
   std::optional<c10::Stream> upload_stream_;
-  /// One thread copies tiles to pinned memory more slowly than a GPU classifies them.
-  c10::ThreadPool copiers_{6};
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ std::int64_t DeviceRunner::batch_size(const Window& tile) const {
 }
 
 std::future<void> DeviceRunner::submit(std::function<void()> task) {
-  return run_on(thread_, [this, task = std::move(task)] {
+  const auto guarded = std::make_shared<std::packaged_task<void()>>([this, task = std::move(task)] {
     const c10::InferenceMode no_gradients;
     const c10::DeviceGuard on_device(device_);
     try {
@@ -42,6 +42,9 @@ std::future<void> DeviceRunner::submit(std::function<void()> task) {
       throw Error("The GPU has too little free memory. Give a smaller --tile, or --device cpu.");
     }
   });
+  std::future<void> result = guarded->get_future();
+  thread_.run([guarded] { (*guarded)(); });
+  return result;
 }
 
 at::Tensor DeviceRunner::probabilities(const at::Tensor& batch) {

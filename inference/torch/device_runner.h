@@ -1,7 +1,10 @@
 #pragma once
 
+#include <c10/core/thread_pool.h>
+
+#include <future>
+
 #include "inference/model.h"
-#include "inference/torch/task_pool.h"
 #include "inference/torch/torch_network.h"
 
 namespace cropmap::inference {

@@ -72,8 +72,8 @@ double share_unlike(const Model& model, const Device& device, Precision precisio
     }
   };
   for (std::size_t index = 0; index < layout.count(); ++index) {
-    const auto input = std::make_shared<const Block>(scene_part(model, layout[index].input));
-    classifier->add(input->any_valid() ? input : nullptr, compare);
+    const Block input = scene_part(model, layout[index].input);
+    classifier->add(input.any_valid() ? input : Block(), compare);
   }
   if (delivered != expected.size()) throw Error("Only {} of {} windows came back.", delivered, expected.size());
   return unlike / (330 * 250);
@@ -123,7 +123,7 @@ double megapixels_a_second(const Model& model, const Device& device, Precision p
   constexpr std::size_t kWarmUpTiles = 1024;
   const tiling::TileLayout layout(64 * 240, 128 * 240, 256, 16);
   const auto classifier = torch_module().make_classifier(model, device, precision, layout);
-  const auto tile = std::make_shared<const Block>(formula_tile(kBands, 256, 256));
+  const Block tile = formula_tile(kBands, 256, 256);
   Stopwatch clock;
   std::size_t delivered = 0;
   for (std::size_t index = 0; index < layout.count(); ++index) {
@@ -131,7 +131,7 @@ double megapixels_a_second(const Model& model, const Device& device, Precision p
       if (++delivered == kWarmUpTiles) clock = {};
     });
   }
-  return static_cast<double>((delivered - kWarmUpTiles) * tile->window.area()) / 1e6 / clock.seconds();
+  return static_cast<double>((delivered - kWarmUpTiles) * tile.window.area()) / 1e6 / clock.seconds();
 }
 
 double patches_a_second(const Model& model, const Device& device) {
