@@ -1,6 +1,6 @@
 """The peer for cropmap_gpu_check: eager PyTorch with autocast, from tiles in host memory to classes there.
 
-It needs only PyTorch and a GPU. It does not blend, which favours it.
+It needs only PyTorch, timm and a GPU. It does not blend, which favours it.
 """
 
 import time
@@ -8,6 +8,7 @@ import time
 import torch
 from bare_step import seconds_a_step
 from networks import ALL_NETWORKS, NETWORKS
+from photo_networks import CanNet, RfdafNet
 
 
 @torch.inference_mode()
@@ -27,8 +28,8 @@ def megapixels_a_second(network: torch.nn.Module, batch: int) -> float:
 
 
 @torch.inference_mode()
-def patches_a_second(network: torch.nn.Module) -> float:
-    patches = torch.randn(256, 4, 16, 16).pin_memory()
+def patches_a_second(network: torch.nn.Module, shape: tuple[int, ...] = (256, 4, 16, 16)) -> float:
+    patches = torch.randn(shape).pin_memory()
 
     def run(batches: int) -> float:
         start = time.perf_counter()
@@ -50,3 +51,6 @@ if __name__ == "__main__":
             print(f"{name}: {speed:.0f} Mpx/s at a batch of {batch}")
         else:
             print(f"{name}: {patches_a_second(network):.0f} patches/s")
+    for build, side in ((CanNet, 160), (RfdafNet, 224)):
+        network = build(3, 3).eval().cuda().to(memory_format=torch.channels_last)
+        print(f"{build.__name__}: {patches_a_second(network, (16, 3, side, side)):.0f} photos/s")

@@ -37,8 +37,9 @@ def resize_like(x: Tensor, like: Tensor) -> Tensor:
 
 
 class CoordinateAttention(nn.Module):
-    def __init__(self, channels: int, reduction: int = 32) -> None:
+    def __init__(self, channels: int, reduction: int = 32, activate: Callable[[Tensor], Tensor] = F.hardswish) -> None:
         super().__init__()
+        self.activate = activate
         hidden = max(8, channels // reduction)
         self.squeeze = ConvNorm(channels, hidden, 1)
         self.rows = nn.Conv2d(hidden, channels, 1)
@@ -46,7 +47,7 @@ class CoordinateAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         strip = torch.cat([x.mean(3, keepdim=True), x.mean(2, keepdim=True).transpose(2, 3)], 2)
-        rows, columns = F.hardswish(self.squeeze(strip)).split(x.shape[2:], 2)
+        rows, columns = self.activate(self.squeeze(strip)).split(x.shape[2:], 2)
         return x * self.rows(rows).sigmoid() * self.columns(columns).sigmoid().transpose(2, 3)
 
 

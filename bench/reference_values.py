@@ -1,7 +1,8 @@
-"""Prints the values that tests/inference/networks_test.cpp expects, as PyTorch computes them."""
+"""Prints the values that networks_test.cpp and classifiers_test.cpp expect, as PyTorch computes them."""
 
 import torch
 from networks import ALL_NETWORKS, AcmixResNet50
+from photo_networks import BACKBONES, CanNet, PlainBackbone, RfdafNet, pooled
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -11,8 +12,8 @@ def wave(shape: torch.Size, phase: int) -> Tensor:
     return (index * index % 10007 + phase).double().sin().view(shape)
 
 
-def formula_network(name: str) -> nn.Module:
-    network = ALL_NETWORKS[name](4, 3).double()
+def with_formula_weights(network: nn.Module) -> nn.Module:
+    network = network.double()
     for key, tensor in network.state_dict().items():
         is_kernel = tensor.ndim > 1
         centre = not is_kernel and key.endswith(("weight", "share"))
@@ -30,7 +31,7 @@ def loss_of(scores: Tensor, labels: Tensor) -> Tensor:
 
 def falls_in_loss(name: str, images: Tensor) -> list[float]:
     """Adam's first step moves each weight by the sign of its gradient, and the loss then falls by their sizes."""
-    network = formula_network(name)
+    network = with_formula_weights(ALL_NETWORKS[name](4, 3))
     optimiser = torch.optim.AdamW(network.parameters(), 1e-6, weight_decay=0)
     centre = images.shape[2] // 2
     labels = (images[:, 0, centre, centre, None, None] if isinstance(network, AcmixResNet50) else images[:, 0]) > 0
@@ -44,9 +45,41 @@ def falls_in_loss(name: str, images: Tensor) -> list[float]:
     return [losses[0], losses[0] - losses[1]]
 
 
+def print_values(name: str, values: Tensor) -> None:
+    print(name, ", ".join(f"{value:.6g}" for value in values.flatten().tolist()), flush=True)
+
+
+@torch.no_grad()
+def fitted(network: nn.Module, images: Tensor) -> nn.Module:
+    has_norms = any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules())
+    for _ in range(60 if has_norms else 0):
+        network(images)
+    return network.eval()
+
+
+def print_classifiers() -> None:
+    images = 2 * wave(torch.Size([2, 3, 96, 96]), 0)
+    for backbone in BACKBONES:
+        own = 2 * wave(torch.Size([2, 3, 224, 224]), 0) if "swin" in backbone else images
+        print_values(backbone, fitted(with_formula_weights(PlainBackbone(3, 3, backbone)), own)(own).softmax(1))
+    for build in (CanNet, RfdafNet):
+        network = fitted(with_formula_weights(build(3, 3)), images)
+        print_values(build.__name__, network(images).softmax(1))
+        if isinstance(network, RfdafNet):
+            fused = network.fused(images[:1])
+            (gradient,) = torch.autograd.grad(network.head(pooled(fused))[0, 2].sum(), fused)
+            heat = (pooled(gradient) * fused).sum(1).relu()
+            print_values("Grad-CAM", (heat / heat.max()).flatten()[::17])
+        loss = F.cross_entropy(network.train()(images).flatten(1), (images[:, 0, 48, 48] > 0).long())
+        loss = loss + (network.penalty() if isinstance(network, CanNet) else 0)
+        loss.backward()
+        sizes = sum(tensor.grad.abs().sum() for tensor in network.parameters())
+        print_values("loss, and the sum of the gradients' sizes", torch.stack([loss, sizes]))
+
+
 def main() -> None:
     for name in ALL_NETWORKS:
-        network = formula_network(name)
+        network = with_formula_weights(ALL_NETWORKS[name](4, 3))
         of_patches = isinstance(network, AcmixResNet50)
         images = 2 * wave(torch.Size([8, 4, 16, 16] if of_patches else [1, 4, 64, 96]), 0)
         for _ in range(100):
@@ -59,3 +92,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    print_classifiers()

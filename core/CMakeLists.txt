@@ -4,6 +4,7 @@ add_library(cropmap_core STATIC
   grid.cpp
   held_source.cpp
   legend.cpp
+  picture.cpp
   pixel_areas.cpp
   placement.cpp
   progress.cpp

@@ -11,11 +11,18 @@ add_library(cropmap_networks STATIC
   precision.cpp
   safetensors.cpp
   transfer.cpp
+  windows.cpp
   networks/acmix_resnet50.cpp
+  networks/cannet.cpp
   networks/lite.cpp
   networks/maf_recnet.cpp
   networks/registry.cpp
+  networks/rfdaf_net.cpp
+  networks/backbones/backbone.cpp
+  networks/backbones/convnext.cpp
+  networks/backbones/mobilenet.cpp
   networks/backbones/resnet.cpp
+  networks/backbones/swin.cpp
   networks/blocks/attention.cpp
 )
 target_link_libraries(cropmap_networks PUBLIC cropmap_tiles nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
@@ -24,6 +31,8 @@ add_library(cropmap_torch SHARED
   torch/cpu_training.cpp
   torch/device_classifier.cpp
   torch/device_runner.cpp
+  torch/operations.cpp
+  torch/torch_inspector.cpp
   torch/torch_module.cpp
   torch/torch_network.cpp
 )
@@ -41,6 +50,8 @@ add_library(cropmap_inference STATIC
   cpu/cpu_predictor.cpp
   cpu/direct_convolution.cpp
   cpu/passes.cpp
+  cpu/pixel_passes.cpp
+  cpu/plain_passes.cpp
   cpu/rounding.cpp
   cpu/steps.cpp
   cpu/winograd.cpp

@@ -9,9 +9,9 @@
 
 namespace cropmap::inference {
 
-/// Where the answer for `tile` goes: a block with its window and mask, or for a patch, its centre pixel.
+/// Where the answer for `tile` goes: a block with its window and mask, or for a patch or a photo, its centre pixel.
 inline Block answer_block(const Block& tile, int channels, Task task) {
-  const bool is_patch = task == Task::patches;
+  const bool is_patch = answers_once(task);
   Block block(is_patch ? centre_pixel(tile.window) : tile.window, channels);
   block.valid = is_patch ? std::vector<std::uint8_t>{1} : tile.valid;
   return block;

@@ -21,7 +21,8 @@ std::optional<T> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<T>());
 }
 
-constexpr std::array kTaskNames{"segmentation", "patch_classification", "object_classification"};
+constexpr std::array kTaskNames{"segmentation", "patch_classification", "object_classification",
+                                "photo_classification"};
 
 /// Files from before these keys existed have none of them.
 void read_task(const Json& json, Contract& contract, const auto& require) {
@@ -30,7 +31,14 @@ void read_task(const Json& json, Contract& contract, const auto& require) {
   require(task != kTaskNames.end(), "task");
   contract.task = static_cast<Task>(task - kTaskNames.begin());
   json.at("network").value("without", Json::array()).get_to(contract.without);
-  if (contract.task == Task::segmentation) return;
+  contract.backbone = json.at("network").value("backbone", "");
+  contract.photo_size = json.value("photo_size", 0);
+  require(contract.photo_size >= 0 && contract.photo_size <= Contract::kLargestPhotoSize &&
+              (contract.task != Task::photos || is_classifier_size(contract.photo_size)),
+          "photo size");
+  json.value("trained_photos", Json::array()).get_to(contract.trained_photos);
+  require(std::ranges::is_sorted(contract.trained_photos), "list of training photos");
+  if (contract.task == Task::segmentation || contract.task == Task::photos) return;
   json.at("object_scales").get_to(contract.object_scales);
   const std::vector<double>& scales = contract.object_scales;
   require(!scales.empty() && scales.size() <= kMostScales && std::ranges::is_sorted(scales) && scales.front() > 1e-9 &&
@@ -50,7 +58,9 @@ Json task_to_json(const Contract& contract) {
             {"task", kTaskNames.at(static_cast<std::size_t>(contract.task))}};
   if (!contract.without.empty()) json["network"]["without"] = contract.without;
   if (contract.task == Task::patches) json["patch"] = contract.patch_size;
-  if (contract.task != Task::segmentation) json["object_scales"] = contract.object_scales;
+  if (!contract.backbone.empty()) json["network"]["backbone"] = contract.backbone;
+  if (contract.photo_size > 0) json["photo_size"] = contract.photo_size;
+  if (!contract.object_scales.empty()) json["object_scales"] = contract.object_scales;
   for (const auto& [name, importance] : contract.features)
     json["features"].push_back({{"name", name}, {"importance", importance}});
   return json;
@@ -139,6 +149,7 @@ Json to_json(const Contract& contract) {
                                            {"against", contract.validated_on_teacher ? "teacher" : "labels"}})}});
   for (const auto& [crs, transform, runs, scenes] : contract.trained_on)
     json["trained_on"].push_back({{"crs", crs}, {"transform", transform.terms}, {"runs", runs}, {"scenes", scenes}});
+  if (!contract.trained_photos.empty()) json["trained_photos"] = contract.trained_photos;
   return json;
 }
 

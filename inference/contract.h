@@ -12,8 +12,12 @@
 
 namespace cropmap::inference {
 
-/// What a model gives its answers for: each pixel of a tile, the centre of a patch, or an image object.
-enum class Task : std::uint8_t { segmentation, patches, objects };
+/// What a model gives its answers for: each pixel of a tile, the centre of a patch, an image object, or a whole
+/// photo.
+enum class Task : std::uint8_t { segmentation, patches, objects, photos };
+
+/// Whether its network gives one answer for each input.
+constexpr bool answers_once(Task task) { return task == Task::patches || task == Task::photos; }
 
 /// Something measured of each image object.
 struct ObjectFeature {
@@ -38,16 +42,22 @@ struct TrainedGround {
 struct Contract {
   static constexpr int kFormatVersion = 1;
   static constexpr int kDefaultTile = 256;
+  static constexpr int kLargestPhotoSize = 4096;
   /// Where it stands in a model file.
   static constexpr const char* kMetadataKey = "cropmap";
 
   std::string network;
   int revision = 0;
+  /// Only for a network that has a choice of them.
+  std::string backbone;
   /// The network's modules that are switched off.
   std::vector<std::string> without;
   Task task = Task::segmentation;
   /// Only for patches.
   int patch_size = 0;
+  /// Only for a model that was trained on photos. A classifier takes them as squares of this side, and for masks
+  /// they are shrunk until no side is longer.
+  int photo_size = 0;
   /// For patches and objects: how unlike two parts of an object may be, from the finest objects to the coarsest.
   std::vector<double> object_scales;
   /// Only for objects.
@@ -65,12 +75,17 @@ struct Contract {
   bool simulated = false;
   /// One for each training that it has had.
   std::vector<TrainedGround> trained_on;
+  /// Digests of the photos that trained or chose it, sorted.
+  std::vector<std::string> trained_photos;
   double validation_mean_iou = 0;
   double validation_accuracy = 0;
   /// There were no labels, so those two say how well it agrees with its teacher.
   bool validated_on_teacher = false;
   /// Trained elsewhere. It has no scores, and its statistics are only the numbers that it normalises by.
   bool foreign = false;
+
+  /// The only size that its network takes, or 0 if there is a choice.
+  int input_side() const { return task == Task::photos ? photo_size : patch_size; }
 };
 
 nlohmann::ordered_json to_json(const Contract& contract);

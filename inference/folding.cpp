@@ -69,6 +69,8 @@ FoldedConvolution fold(const Weights& weights, const op::Convolution& convolutio
       convolution.inner.empty() ? kernel : product(kernel, weights.at(convolution.inner + ".weight")),
       convolution.bias ? weights.at(convolution.name + ".bias").values : std::vector<float>(convolution.outputs)};
   if (!convolution.norm.empty()) apply(fold_norm(weights, convolution.norm), folded);
+  if (!convolution.gain.empty())
+    apply({weights.at(convolution.gain).values, std::vector<float>(convolution.outputs)}, folded);
   return folded;
 }
 

@@ -5,11 +5,21 @@
 #include <limits>
 #include <numeric>
 #include <random>
+#include <span>
 #include <utility>
 
 #include "core/error.h"
 
 namespace cropmap::inference {
+
+Array op::StripFactors::membership(bool averaging) const {
+  Array matrix{{strips(), side}, std::vector<float>(1UL * strips() * side)};
+  std::vector<float> sizes(strips());
+  for (int position = 0; position < side; ++position) ++sizes[strip_of(position)];
+  for (int position = 0; position < side; ++position)
+    matrix.values[(strip_of(position) * side) + position] = averaging ? 1 / sizes[strip_of(position)] : 1;
+  return matrix;
+}
 
 std::vector<Value> Node::reads() const {
   std::vector<Value> values = inputs;
@@ -32,8 +42,21 @@ Value Graph::append(Operation operation, std::vector<Value> inputs, int channels
 }
 
 Value Graph::add(Operation operation, std::vector<Value> inputs) {
-  const int channels = inputs.front().channels;
+  const auto is = [&]<typename Op>(const Op& /*kind*/) { return std::holds_alternative<Op>(operation); };
+  int channels = inputs.front().channels;
+  if (is(op::Concatenate{})) {
+    for (const Value input : std::span(inputs).subspan(1)) channels += input.channels;
+  }
+  if (is(op::Spread{})) channels /= op::Spread::kSide * op::Spread::kSide;
+  if (is(op::MergePatches{})) channels *= 4;
+  if (is(op::Splines{})) channels *= op::Splines::kCount;
+  if (is(op::MeanTimesMax{}) || is(op::StripFactors{})) channels = 1;
   return append(std::move(operation), std::move(inputs), channels);
+}
+
+void Graph::mark_features(Value last_map, Value features) {
+  last_map_ = last_map;
+  features_ = features;
 }
 
 void Graph::add_weight(const std::string& name, Shape shape, std::int64_t fan_in) {
@@ -54,11 +77,13 @@ Value Graph::convolution(std::vector<Value> inputs, op::Convolution convolution)
     add_weight(convolution.inner + ".weight", {convolution.inner_channels, channels, 1, 1}, channels);
     channels = convolution.inner_channels;
   }
+  channels /= convolution.groups();
   const int outputs = convolution.outputs;
   const int kernel = convolution.kernel;
   add_weight(convolution.name + ".weight", {outputs, channels, kernel, kernel}, channels * kernel * kernel);
   if (convolution.bias) parameters_.push_back({convolution.name + ".bias", {outputs}});
   if (!convolution.norm.empty()) add_norm(convolution.norm, outputs);
+  if (!convolution.gain.empty()) parameters_.push_back({convolution.gain, {outputs}, 1e-6F});
   return append(std::move(convolution), std::move(inputs), outputs);
 }
 
@@ -100,15 +125,30 @@ Value Graph::attention_mix(Value projections, const op::AttentionMix& mix) {
   return append(mix, {projections}, channels);
 }
 
+Value Graph::layer_norm(Value x, const op::LayerNorm& norm) {
+  parameters_.push_back({norm.name + ".weight", {x.channels}, 1});
+  parameters_.push_back({norm.name + ".bias", {x.channels}});
+  return add(norm, {x});
+}
+
+Value Graph::window_attention(Value projections, const op::WindowAttention& attention) {
+  constexpr std::int64_t kOffsets = (2 * op::WindowAttention::kWindow) - 1;
+  const int channels = projections.channels / 3;
+  parameters_.push_back(
+      {attention.bias_table(), {kOffsets * kOffsets, channels / op::WindowAttention::kHeadWidth}, 0, 0.03F});
+  return append(attention, {projections}, channels);
+}
+
 const op::Convolution& Graph::stem() const {
   const auto convolves = [](const Node& node) { return std::holds_alternative<op::Convolution>(node.operation); };
   return std::get<op::Convolution>(std::ranges::find_if(nodes_, convolves)->operation);
 }
 
+Parameter& Graph::parameter(const std::string& name) { return *std::ranges::find(parameters_, name, &Parameter::name); }
+
 void Graph::start_at(const std::string& name, float value) {
-  Parameter& parameter = *std::ranges::find(parameters_, name, &Parameter::name);
-  parameter.centre = value;
-  parameter.spread = 0;
+  parameter(name).centre = value;
+  parameter(name).spread = 0;
 }
 
 Weights Graph::initial_weights(std::uint64_t seed) const {
@@ -118,7 +158,7 @@ Weights Graph::initial_weights(std::uint64_t seed) const {
   for (const Parameter& parameter : parameters_) {
     std::vector<float> values(std::reduce(parameter.shape.begin(), parameter.shape.end(), 1L, std::multiplies{}));
     for (float& value : values) value = parameter.centre + (parameter.spread * unit(random));
-    weights[parameter.name] = {parameter.shape, std::move(values)};
+    weights[parameter.name] = {parameter.shape, parameter.start.empty() ? values : parameter.start};
   }
   return weights;
 }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "inference/networks/backbones/backbone.h"
 #include "inference/object_learners.h"
 #include "inference/safetensors.h"
 
@@ -61,7 +62,11 @@ int Model::size_multiple() const {
 Graph Model::graph() const {
   if (network().build == nullptr) throw Error("{} is not a neural network.", contract.network);
   return network().build({static_cast<int>(contract.bands.size()), static_cast<int>(contract.legend.size()),
-                          contract.patch_size, modules_off(network(), contract.without)});
+                          contract.input_side(), modules_off(network(), contract.without), contract.backbone});
+}
+
+std::string Model::published_weights() const {
+  return contract.backbone.empty() ? network().published_weights : find_backbone(contract.backbone).published_weights;
 }
 
 std::size_t Model::parameter_count() const {

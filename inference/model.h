@@ -20,6 +20,8 @@ struct Model {
   int size_multiple() const;
   std::size_t parameter_count() const;
   const Network& network() const { return find_network(contract.network, contract.revision); }
+  /// The Hugging Face repository of its backbone's ImageNet weights; empty if it has no backbone.
+  std::string published_weights() const;
   /// Not for a learner on objects.
   Graph graph() const;
   /// What is added to each class's score before the softmax.

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "inference/networks/backbones/resnet.h"
+#include "inference/networks/backbones/backbone.h"
 
 namespace cropmap::inference {
 namespace {
@@ -61,13 +61,16 @@ void copy_known_classes(const Array& from, const Legend& known, const Legend& le
 void load_backbone(const Weights& published, const std::string& origin, Model& model) {
   const std::string prefix = kBackbonePrefix;
   const std::string stem = model.graph().stem().name + ".weight";
+  // Imagery is so unlike ImageNet's photos that much has to be learnt anew, the norms' running statistics included.
+  const bool as_published = model.contract.task == Task::photos;
   for (auto& [name, array] : model.weights) {
-    // The norms' running statistics are those of photos, and training measures them anew.
-    if (!name.starts_with(prefix) || name.find(".running_") != std::string::npos) continue;
+    if (!name.starts_with(prefix) || (!as_published && name.find(".running_") != std::string::npos)) continue;
     const std::string published_name = name.substr(prefix.size());
     const auto found = published.find(published_name);
     Array taken = found == published.end() ? Array() : found->second;
     if (name == stem) taken = for_other_bands(taken, {{"red"}, {"green"}, {"blue"}}, model.contract.bands);
+    // A linear layer is a 1 x 1 convolution.
+    if (taken.shape.size() == 2) taken.shape.resize(array.shape.size(), 1);
     if (taken.shape != array.shape) {
       throw InputError("{} does not hold this network's backbone: {} is missing or has another shape.", origin,
                        published_name);
@@ -76,7 +79,7 @@ void load_backbone(const Weights& published, const std::string& origin, Model& m
     array = std::move(taken);
     // A norm follows each kernel and cancels its scale, but Adam's steps are of a fixed size. Published kernels are
     // 10 to 20 times as long as fresh ones, and would learn that much more slowly than the rest of the network.
-    if (const double own_length = length(array); array.shape.size() > 1 && own_length > 0) {
+    if (const double own_length = length(array); !as_published && array.shape.size() > 1 && own_length > 0) {
       for (float& value : array.values) value *= static_cast<float>(fresh_length / own_length);
     }
   }

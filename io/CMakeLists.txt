@@ -12,6 +12,7 @@ add_library(cropmap_io STATIC
   dataset_files.cpp
   delivery.cpp
   digest.cpp
+  exif.cpp
   field_spool.cpp
   file_lock.cpp
   folders.cpp
@@ -30,6 +31,8 @@ add_library(cropmap_io STATIC
   map_rasters.cpp
   model_hub.cpp
   panels.cpp
+  photo.cpp
+  photo_source.cpp
   pictures.cpp
   plain_rows.cpp
   points.cpp
@@ -39,6 +42,7 @@ add_library(cropmap_io STATIC
   raster_metadata.cpp
   raster_reader.cpp
   raster_source.cpp
+  record_file.cpp
   region_file.cpp
   scene_finder.cpp
   scene_survey.cpp
@@ -55,7 +59,7 @@ add_library(cropmap_io STATIC
 target_link_libraries(cropmap_io
   PUBLIC cropmap_core
   PRIVATE cropmap_tiling Boost::headers CURL::libcurl GDAL::GDAL LibArchive::LibArchive OpenSSL::Crypto ${ISAL_LIBRARY}
-    nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
+    nlohmann_json::nlohmann_json opencv_imgproc ${CMAKE_DL_LIBS}
 )
 
 set(tables ${PROJECT_SOURCE_DIR}/tables)

@@ -1,6 +1,7 @@
 #include "io/folders.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.h"
 
@@ -21,6 +22,32 @@ std::vector<fs::path> files_under(const fs::path& folder, int depth) {
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::vector<fs::path> photos_under(const fs::path& folder) {
+  constexpr int kDeepest = 32;
+  static const std::set<std::string> extensions{
+      ".aae",  ".csv", ".db",  ".gpkg",        ".html", ".ini", ".jgw",  ".json", ".lnk", ".log",  ".md",
+      ".onnx", ".pgw", ".qml", ".safetensors", ".tfw",  ".txt", ".xlsx", ".xml",  ".xmp", ".yaml", ".yml"};
+  static const std::set<std::string> names{"__macosx", "@eadir", "$recycle.bin",     "icon\r",
+                                           "license",  "readme", kPredictionPictures};
+  std::vector<fs::path> files = files_under(folder, kDeepest);
+  std::erase_if(files, [&](const fs::path& file) {
+    const fs::path below = file.lexically_relative(folder);
+    return extensions.contains(lower_case(file.extension().string())) || file.string().ends_with(":Zone.Identifier") ||
+           std::any_of(below.begin(), below.end(),
+                       [](const fs::path& part) { return names.contains(lower_case(part.string())); });
+  });
+  return files;
+}
+
+fs::path entry_called(const fs::path& folder, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      if (lower_case(entry.path().filename().string()) == name) return entry.path();
+    }
+  }
+  return {};
 }
 
 bool is_tiff(const fs::path& path) {

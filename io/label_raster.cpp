@@ -98,6 +98,27 @@ class NearestLabels final : public Source {
   PixelMapping mapping_;
 };
 
+bool is_colour_mask(const SourceInfo& mask) {
+  return mask.bands.size() == 3 && mask.kind == ValueKind::colour8 && !mask.grid.georeferenced();
+}
+
+/// A grey keeps its level, so that a mask means the same when it is saved in colour. Any other colour is packed into a
+/// negative number.
+SourcePtr packed_colours(const SourcePtr& mask) {
+  SourceInfo info = mask->info();
+  info.bands = {{"label"}};
+  return make_source(info, [mask](const Window& window) {
+    const Block colours = mask->read(window);
+    Block codes(window, 1);
+    codes.valid = colours.valid;
+    for (std::size_t i = 0; i < codes.values.size(); ++i) {
+      const std::array own{colours.plane(0)[i], colours.plane(1)[i], colours.plane(2)[i]};
+      codes.values[i] = own[0] == own[1] && own[0] == own[2] ? own[0] : -((65536 * own[0]) + (256 * own[1]) + own[2]);
+    }
+    return codes;
+  });
+}
+
 std::set<int> distinct_codes(const Source& codes, const Window& bounds) {
   constexpr std::size_t kMostCodes = 65536;
   constexpr float kLargestExact = 1U << 24U;
@@ -134,6 +155,7 @@ std::set<int> distinct_codes(const Source& codes, const Window& bounds) {
 Labels place_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress) {
   const std::string path = dataset.GetDescription();
   Labels labels{open_raster(path, {}, progress), {}, scene.grid.window()};
+  if (is_colour_mask(labels.codes->info())) labels.codes = packed_colours(labels.codes);
   if (labels.codes->band_count() != 1) {
     throw InputError("{} has {} bands, and a raster of labels or a mask has one. Pick it with gdal_translate -b.", path,
                      labels.codes->band_count());
@@ -156,8 +178,15 @@ Labels place_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progres
 Labels read_label_raster(GDALDataset& dataset, const SourceInfo& scene, Progress& progress) {
   Labels labels = place_label_raster(dataset, scene, progress);
   const CPLStringList names(dataset.GetRasterBand(1)->GetCategoryNames(), 0);
-  for (const int code : distinct_codes(*labels.codes, labels.bounds)) {
-    labels.meanings[code] = {std::to_string(code), code >= 0 && code < names.size() ? names[code] : ""};
+  const std::set<int> codes = distinct_codes(*labels.codes, labels.bounds);
+  const bool in_colour = dataset.GetRasterCount() >= 3;
+  if (in_colour && codes.size() >= kNoClass) {
+    throw InputError("{} has {} colours, and a mask has one for each class. Save it as PNG, without smoothed edges.",
+                     dataset.GetDescription(), codes.size());
+  }
+  for (const int code : codes) {
+    labels.meanings[code] = {in_colour && code < 0 ? std::format("#{:06x}", -code) : std::to_string(code),
+                             code >= 0 && code < names.size() ? names[code] : ""};
   }
   return labels;
 }

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "io/crs.h"
 #include "io/label_readers.h"
+#include "io/photo.h"
+#include "io/photo_source.h"
 
 namespace cropmap::io {
 
@@ -48,8 +50,12 @@ void refuse_as_elsewhere(const char* things, const std::string& path, const Sour
       things, path, scene.name, centre.x, centre.y, crs_name(scene.grid.crs));
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for the whole photo
 Labels open_labels(const std::string& path, const SourceInfo& scene, const LabelOptions& options, const Legend& legend,
                    Progress& progress) {
+  if (std::ranges::count(scene.steps, kShrunkStep) > 0)
+    return shrunk_labels(
+        open_labels(path, picture_info(scene.name, photo_extent(scene.name)), options, legend, progress), scene);
   // A picture may well show nothing to draw.
   if (is_labelme(path)) return read_labelme(path, scene, progress);
   const Dataset dataset = open_dataset(path, GDAL_OF_RASTER | GDAL_OF_VECTOR);

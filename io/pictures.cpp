@@ -1,7 +1,6 @@
 #include "io/pictures.h"
 
 #include "core/error.h"
-#include "core/text.h"
 #include "io/gdal.h"
 
 namespace cropmap::io {
@@ -18,14 +17,14 @@ Dataset in_memory(int width, int height, int bands, std::span<const std::uint8_t
   return dataset;
 }
 
-std::string as_url(GDALDataset& picture, const char* format, const char* option) {
+Bytes encoded(GDALDataset& picture, const char* format, const char* option) {
   const std::string path = VSIMemGenerateHiddenFilename(nullptr);
   const CPLConfigOptionSetter no_side_file("GDAL_PAM_ENABLED", "NO", false);
   if (!Dataset(driver(format).CreateCopy(path.c_str(), &picture, 0, creation_options({option}), nullptr, nullptr)))
     throw Error("Could not encode a picture: {}", gdal_message());
   vsi_l_offset size = 0;
   const std::unique_ptr<GByte, decltype(&VSIFree)> bytes(VSIGetMemFileBuffer(path.c_str(), &size, 1), VSIFree);
-  return data_url(lower_case(format), {bytes.get(), size});
+  return {bytes.get(), bytes.get() + size};
 }
 
 }  // namespace
@@ -36,12 +35,11 @@ std::string data_url(const std::string& format, std::span<const std::uint8_t> by
   return std::format("data:image/{};base64,{}", format, text.get());
 }
 
-std::string jpeg_url(int width, int height, std::span<const std::uint8_t> pixels) {
-  return as_url(*in_memory(width, height, 3, pixels), "JPEG", "QUALITY=85");
+Bytes jpeg_bytes(int width, int height, std::span<const std::uint8_t> pixels) {
+  return encoded(*in_memory(width, height, 3, pixels), "JPEG", "QUALITY=85");
 }
 
-std::string png_url(int width, int height, std::span<const std::uint8_t> pixels,
-                    std::span<const std::array<std::uint8_t, 4>> palette) {
+Bytes png_bytes(int width, int height, std::span<const std::uint8_t> pixels, Palette palette) {
   const Dataset picture = in_memory(width, height, 1, pixels);
   GDALColorTable table;
   for (int index = 0; const auto& [red, green, blue, opacity] : palette) {
@@ -49,7 +47,7 @@ std::string png_url(int width, int height, std::span<const std::uint8_t> pixels,
     table.SetColorEntry(index++, &entry);
   }
   picture->GetRasterBand(1)->SetColorTable(&table);
-  return as_url(*picture, "PNG", "ZLEVEL=1");
+  return encoded(*picture, "PNG", "ZLEVEL=1");
 }
 
 }  // namespace cropmap::io

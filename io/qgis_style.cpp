@@ -65,6 +65,33 @@ std::string polygon_style(const Legend& legend, const std::string& attribute, co
                                            markup_text(attribute), categories, symbols));
 }
 
+std::string photo_style(const Legend& legend) {
+  std::string categories;
+  std::string symbols;
+  for (const auto& [value, name, colour, labels] : legend) {
+    categories +=
+        std::format(R"(<category value="{0}" symbol="s{1}" label="{0}" render="true"/>)", markup_text(name), value) +
+        '\n';
+    symbols +=
+        symbol("marker", "SimpleMarker", std::format("s{}", value),
+               option("color", std::format("{},{},{},255", colour[0], colour[1], colour[2])) +
+                   option("outline_color", "255,255,255,255") + option("outline_width", "0.5") + option("size", "4"));
+  }
+  return document("Symbology|Fields|Forms",
+                  std::format(R"(<renderer-v2 type="categorizedSymbol" attr="class">
+<categories>
+{}</categories>
+<symbols>
+{}</symbols>
+</renderer-v2>
+<fieldConfiguration><field name="picture"><editWidget type="ExternalResource"><config><Option type="Map">
+{}{}{}
+</Option></config></editWidget></field></fieldConfiguration>
+)",
+                              categories, symbols, option("DocumentViewer", "1"), option("FileWidget", "true"),
+                              option("DocumentViewerHeight", "240")));
+}
+
 std::string sample_style(const Legend& legend, const std::string& attribute, const std::vector<std::string>& hidden) {
   std::string choices;
   for (const MapClass& entry : legend)

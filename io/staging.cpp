@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 
@@ -25,6 +26,15 @@ void refuse_if_input(const fs::path& target, const std::vector<fs::path>& inputs
 
 void check_replaceable(const fs::path& target, bool overwrite, const std::vector<fs::path>& inputs) {
   std::error_code ignored;
+  if (!target.has_filename() && fs::exists(target, ignored)) {
+    const std::string inside = fs::canonical(target) / "";
+    for (const fs::path& input : inputs) {
+      if (fs::weakly_canonical(input).string().starts_with(inside))
+        throw InputError("{} holds the input {}. Choose another output.", target, input);
+    }
+    if (!overwrite) throw InputError("{} exists. Add --overwrite to replace it.", target);
+    return;
+  }
   if (fs::is_directory(target, ignored)) throw InputError("{} is a folder. Give -o the name of a file.", target);
   if (!fs::exists(target, ignored)) return;
   if (!fs::is_regular_file(target, ignored))
@@ -58,11 +68,19 @@ void Staging::protect(const std::vector<fs::path>& inputs) const {
   for (const std::string& name : names_) refuse_if_input(folder_ / name, inputs);
 }
 
-void Staging::commit() const {
-  for (const std::string& name : names_) flush_to_disk(path(name));
+void Staging::commit(const std::vector<std::string>& unwritten) const {
+  const auto is_written = [&](const std::string& name) { return std::ranges::count(unwritten, name) == 0; };
+  for (const std::string& name : names_) {
+    if (is_written(name)) flush_to_disk(path(name));
+  }
   throw_if_stop_requested();
   fs::create_directories(folder_);
   for (const std::string& name : names_) {
+    if (!is_written(name)) {
+      fs::remove(folder_ / name);
+      continue;
+    }
+    if (name.ends_with('/') && fs::exists(folder_ / name)) fs::rename(folder_ / name, path("replaced-" + name));
     for (const char* suffix : kCompanions) fs::remove(folder_ / (name + suffix));
     for (const char* extension : {".prj", ".qpj", ".qix", ".sbn", ".sbx"}) {
       if (name.ends_with(".shp")) fs::remove((folder_ / name).replace_extension(extension));

@@ -18,8 +18,8 @@ constexpr std::array kCompanions{".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-j
 /// and renamed by `commit`.
 class Staging {
  public:
-  /// `names` are the files that will land in `folder`. Throws an InputError if one is among `inputs`, or exists
-  /// without `overwrite`.
+  /// `names` are the files that will land in `folder`; one that ends in a slash is a folder. Throws an InputError if
+  /// one is among `inputs`, or exists without `overwrite`.
   Staging(const std::filesystem::path& folder, std::vector<std::string> names, bool overwrite,
           const std::vector<std::filesystem::path>& inputs);
   /// For a single file.
@@ -33,7 +33,8 @@ class Staging {
   /// Where to write the first, or only, file.
   std::filesystem::path path() const { return path(names_.front()); }
 
-  void commit() const;
+  /// What an earlier run left under an `unwritten` name is removed.
+  void commit(const std::vector<std::string>& unwritten = {}) const;
 
  private:
   std::filesystem::path folder_;

@@ -52,6 +52,7 @@ add_library(cropmap_pipeline STATIC
   cli/map_command.cpp
   cli/map_options.cpp
   cli/model_options.cpp
+  cli/predict_command.cpp
   cli/prepare_command.cpp
   cli/printing.cpp
   cli/program.cpp
@@ -66,8 +67,14 @@ add_library(cropmap_pipeline STATIC
   learning/distillation.cpp
   learning/gatherer.cpp
   learning/material.cpp
+  learning/photo_material.cpp
+  learning/photo_survey.cpp
   learning/starting_weights.cpp
   learning/train_options.cpp
+  photos/diagnosis.cpp
+  photos/photo_evaluation.cpp
+  photos/photo_model.cpp
+  photos/predict_job.cpp
   region/alignment.cpp
   region/cells.cpp
   region/edition.cpp
@@ -81,7 +88,9 @@ add_library(cropmap_pipeline STATIC
   report/markup.cpp
   report/page.cpp
   report/page_template.cpp
+  report/photo_pages.cpp
   report/preview.cpp
+  report/score_tables.cpp
   report/stac_item.cpp
   report/training_page.cpp
   scene/calibration.cpp
@@ -102,9 +111,10 @@ target_link_libraries(cropmap_pipeline PUBLIC cropmap_io cropmap_preprocess crop
 set_source_files_properties(cli/program.cpp report/stac_item.cpp PROPERTIES
   COMPILE_DEFINITIONS CROPMAP_VERSION="${PROJECT_VERSION}"
 )
+set(pages ${CMAKE_CURRENT_SOURCE_DIR}/report)
 set_source_files_properties(report/page_template.cpp PROPERTIES
   COMPILE_DEFINITIONS CROPMAP_SOURCE="${PROJECT_SOURCE_DIR}"
-  OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/page.html;${CMAKE_CURRENT_SOURCE_DIR}/report/training.html"
+  OBJECT_DEPENDS "${pages}/page.html;${pages}/photos.html;${pages}/sheet.css;${pages}/training.html"
 )
 
 add_executable(cropmap cli/main.cpp)

@@ -130,7 +130,8 @@ double magnitude(const std::vector<BandStatistics>& bands) {
 }
 
 Mismatch range_mismatch(const Source& scene, const Contract& contract) {
-  if (contract.statistics.empty()) return {};
+  // A photo may be as dark as it likes.
+  if (contract.statistics.empty() || (contract.photo_size > 0 && scene.info().kind == ValueKind::colour8)) return {};
   constexpr double kLargestFactor = 3;
   constexpr double kLargestShiftDeviations = 5;
   const std::vector<BandStatistics> own = preprocess::sample_statistics(scene, 1U << 17U);

@@ -11,7 +11,9 @@
 #include "pipeline/analysis/point_checks.h"
 #include "pipeline/learning/brief_progress.h"
 #include "pipeline/learning/data_set.h"
+#include "pipeline/learning/photo_material.h"
 #include "pipeline/map_files.h"
+#include "pipeline/photos/photo_evaluation.h"
 #include "pipeline/scorer.h"
 #include "tiling/stream.h"
 #include "training/class_labels.h"
@@ -195,19 +197,24 @@ Report evaluate_map(const std::string& path, const std::string& confidence, cons
 }
 
 Report evaluate_model(const ModelEvaluation& options, Progress& progress) {
+  inference::Model model = open_model(options.model.file);
+  if (model.contract.task == inference::Task::photos) return evaluate_classifier(std::move(model), options, progress);
+  if (options.output)
+    throw InputError("-o is for a classifier of photos. Other scores are printed; add --json to keep them.");
   const DataSet data = list_data(options.scenes, options.labels, options.scene, progress);
-  const std::vector<Example>& held_out = data.test.empty() ? data.validation : data.test;
-  const std::vector<Example>& examples = held_out.empty() ? data.examples : held_out;
+  std::vector<Example> examples = data.last_split(progress);
   require_labels(examples);
-  if (!held_out.empty()) progress.note(std::format("Scoring the folder {}.", data.test.empty() ? "val" : "test"));
+  Report facts;
+  const bool of_photos = model.contract.photo_size > 0 && are_photos(examples, options.scene);
+  if (of_photos) examples = unseen_photos(examples, model.contract, facts, progress);
   BriefProgress brief(progress, "Scoring", examples.size());
   Progress& own = examples.size() == 1 ? progress : brief;
   Legend legend;
   std::vector<Scorer> scorers;
-  Report facts;
   for (const Example& example : examples) {
     SceneOptions scene = options.scene;
-    ReferenceOptions reference = options.reference;
+    if (of_photos) scene.photo_size = model.contract.photo_size;
+    ReferenceOptions reference = of_photos ? for_photos(options.reference, examples) : options.reference;
     std::tie(scene.path, reference.path) = std::pair(example.scene, example.labels);
     const Mapper mapper(scene, options.model, own);
     if (scorers.empty()) {
@@ -224,7 +231,7 @@ Report evaluate_model(const ModelEvaluation& options, Progress& progress) {
   if (facts.contains("design")) scores.update({{"points", scores["pixels"]}});
   if (options.robustness)
     scores.update({{"robustness", report_robustness(scorers, scores["mean_iou"], examples.front().labels)}});
-  warn_of_trained_ground(scores, progress);
+  if (!of_photos) warn_of_trained_ground(scores, progress);
   return scores;
 }
 

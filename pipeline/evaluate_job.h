@@ -22,6 +22,8 @@ struct ModelEvaluation {
   ModelOptions model;
   /// Also score each corruption of the imagery.
   bool robustness = false;
+  /// For a classifier of photos: the folder for its report.
+  std::optional<OutputOptions> output{};
 };
 
 Report evaluate_model(const ModelEvaluation& options, Progress& progress);

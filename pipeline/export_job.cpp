@@ -22,6 +22,8 @@ Report export_model(const ExportOptions& options) {
   inference::Model model = inference::load_model(path);
   if (model.contract.task == inference::Task::objects)
     throw InputError("{} is an {} model, and only neural networks are exported.", path, model.contract.network);
+  if (model.contract.task == inference::Task::photos && tile_size)
+    throw InputError("{} takes whole photos at the size that it learnt at. Leave --tile out.", path);
   model.contract.tile_size = tile_size.value_or(model.contract.tile_size);
   const io::Staging staging(output.path, output.overwrite, {path});
   const double stored_scale = scale.value_or(prepared_scale(model.contract));

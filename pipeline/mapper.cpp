@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "inference/torch/torch_module.h"
+#include "io/photo_source.h"
 #include "io/region_file.h"
 #include "pipeline/conform.h"
 #include "postprocess/objects/parcel_vote.h"
@@ -12,20 +13,6 @@
 
 namespace cropmap::pipeline {
 namespace {
-
-tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, const ModelOptions& options) {
-  const int tile_size = options.tile_size.value_or(model.contract.tile_size);
-  if (options.over_symmetries && model.contract.task != inference::Task::segmentation)
-    throw InputError("{} classifies image objects, and --tta is for models that classify pixels.", options.file.path);
-  if (model.onnx && model.onnx->input[3] > 0 && model.contract.patch_size == 0 &&
-      tile_size != model.contract.tile_size) {
-    throw InputError("{} takes only tiles of {} pixels. Leave --tile out.", options.file.path,
-                     model.contract.tile_size);
-  }
-  const int overlap = options.overlap.value_or(
-      std::min(std::max(tiling::TileLayout::kDefaultOverlap, model.contract.patch_size), tile_size / 2));
-  return {grid.width, grid.height, tile_size, overlap, model.size_multiple()};
-}
 
 inference::Precision precision_for(const inference::Model& model, const ModelOptions& options, Progress& progress) {
   using inference::Precision;
@@ -42,10 +29,37 @@ inference::Precision precision_for(const inference::Model& model, const ModelOpt
   return precision;
 }
 
+inference::Model model_for_maps(const ModelOptions& options, const SceneOptions& scene) {
+  inference::Model model = open_model(options.file);
+  if (model.contract.task == inference::Task::photos)
+    throw InputError("{} classifies whole photos, so it makes no map. Use cropmap predict.", options.file.path);
+  if (std::ranges::count(model.contract.steps, io::kShrunkStep) > 0 && scene.photo_size == 0 &&
+      !options.allow_mismatch) {
+    throw InputError(
+        "{} learnt from shrunk photos, and a scene is not shrunk. Use cropmap predict, or add --allow-mismatch.",
+        options.file.path);
+  }
+  return model;
+}
+
 }  // namespace
 
+tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, const ModelOptions& options) {
+  const int tile_size = options.tile_size.value_or(model.contract.tile_size);
+  if (options.over_symmetries && model.contract.task != inference::Task::segmentation)
+    throw InputError("{} classifies image objects, and --tta is for models that classify pixels.", options.file.path);
+  if (model.onnx && model.onnx->input[3] > 0 && model.contract.patch_size == 0 &&
+      tile_size != model.contract.tile_size) {
+    throw InputError("{} takes only tiles of {} pixels. Leave --tile out.", options.file.path,
+                     model.contract.tile_size);
+  }
+  const int overlap = options.overlap.value_or(
+      std::min(std::max(tiling::TileLayout::kDefaultOverlap, model.contract.patch_size), tile_size / 2));
+  return {grid.width, grid.height, tile_size, overlap, model.size_multiple()};
+}
+
 Mapper::Mapper(const SceneOptions& scene, const ModelOptions& options, Progress& progress)
-    : model_(open_model(options.file)),
+    : model_(model_for_maps(options, scene)),
       device_(options.device),
       precision_(precision_for(model_, options, progress)),
       over_symmetries_(options.over_symmetries),

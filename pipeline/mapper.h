@@ -29,6 +29,9 @@ struct ModelOptions {
   std::string parcels{};
 };
 
+/// Throws an InputError if the options do not suit the model.
+tiling::TileLayout layout_for(const Grid& grid, const inference::Model& model, const ModelOptions& options);
+
 /// How long one worker takes to put a tile through the network, by trying.
 double time_tile(const Predictor& predictor, const Block& tile);
 

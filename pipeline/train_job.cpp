@@ -12,6 +12,7 @@
 #include "pipeline/scores.h"
 #include "pipeline/warning_log.h"
 #include "training/object_training.h"
+#include "training/photos/temperature.h"
 #include "training/trained_ground.h"
 #include "training/trainer.h"
 
@@ -27,7 +28,8 @@ fs::path beside(fs::path model, const char* extension) { return model.replace_ex
 std::vector<fs::path> named_files(const TrainOptions& options) {
   std::vector<fs::path> files = options.gathering.scene.named_files();
   for (const auto* paths : {&options.scenes, &options.labels}) files.insert(files.end(), paths->begin(), paths->end());
-  files.insert(files.end(), {options.gathering.reference.classes, options.pretrained, options.earlier});
+  files.insert(files.end(),
+               {options.gathering.reference.classes, options.pretrained, options.earlier, options.photos.groups});
   if (options.teacher) std::ranges::copy(options.teacher->model.files(), std::back_inserter(files));
   return files;
 }
@@ -56,7 +58,7 @@ Model untrained_model(const TrainOptions& options, const inference::Network& net
   contract.patch_size = network.task == Task::patches ? recipe.sampling.chip_size : 0;
   contract.tile_size = options.tile_size.value_or(std::max(inference::Contract::kDefaultTile, 8 * contract.patch_size));
   if (earlier) contract.trained_on = earlier->contract.trained_on;
-  if (network.task != Task::segmentation) {
+  if (network.task == Task::patches || network.task == Task::objects) {
     const double pixels = options.object_size.value_or(std::max(24.0, contract.patch_size * contract.patch_size / 8.0));
     contract.object_scales = training::choose_object_scales(material.splits.front().training, model, pixels);
   }
@@ -92,6 +94,8 @@ struct Trained {
   training::Outcome outcome;
   /// No value if they were left as they are.
   std::optional<postprocess::ConfusionMatrix> before_balancing{};
+  std::optional<postprocess::ConfusionMatrix> test{};
+  std::optional<double> temperature{};
 };
 
 training::Outcome fit(Model& model, const training::Split& split, const Material& material,
@@ -104,7 +108,8 @@ training::Outcome fit(Model& model, const training::Split& split, const Material
 
 Trained train_fold(Model model, const training::Split& split, const Material& material, const training::Recipe& recipe,
                    bool balances_areas, training::Checkpoint& checkpoint, Progress& progress) {
-  if (!model.contract.validated_on_teacher)
+  if (model.contract.photo_size > 0) model.contract.trained_photos = split.trained_photos;
+  if (!model.contract.validated_on_teacher && model.contract.photo_size == 0)
     std::ranges::move(training::record_ground(split.training), std::back_inserter(model.contract.trained_on));
   training::Outcome outcome = fit(model, split, material, recipe, checkpoint, progress);
   Trained trained{std::move(model), std::move(outcome)};
@@ -115,6 +120,13 @@ Trained train_fold(Model model, const training::Split& split, const Material& ma
   }
   trained.model.contract.validation_mean_iou = validation.scores.mean_iou();
   trained.model.contract.validation_accuracy = validation.scores.overall_accuracy();
+  if (trained.model.contract.task == Task::photos) {
+    const double temperature = training::fit_temperature(validation.answers);
+    training::apply_temperature(temperature, trained.model);
+    trained.temperature = temperature;
+  }
+  if (split.test)
+    trained.test = training::validate(trained.model, recipe.device, inference::Precision::fp32, *split.test).scores;
   return trained;
 }
 
@@ -132,26 +144,30 @@ Report report_model(const Trained& trained, const training::Recipe& recipe) {
   Report features = Report::array();
   for (const auto& [name, importance] : ranked) features.push_back({{"name", name}, {"importance", importance}});
   const auto steps = static_cast<double>(outcome.history.steps - outcome.resumed_at);
-  return {{"network", contract.network},
-          {"without", contract.without},
-          {"parameters", trained.model.parameter_count()},
-          {"recipe", contract.task == Task::objects ? Report() : report_recipe(recipe)},
-          {"device", recipe.device.name()},
-          {"precision", outcome.half_precision ? "bf16" : "fp32"},
-          {"steps", outcome.history.steps},
-          {"resumed_at_step", outcome.resumed_at},
-          {"seconds_a_step", steps == 0 ? Report() : Report(outcome.step_seconds / steps)},
-          {"stopped_early", outcome.history.stopped_early},
-          {"simulated", contract.simulated},
-          {"validation", report_scores(outcome.validation.scores, contract.legend)},
-          {"validated_against", contract.validated_on_teacher ? "teacher" : "labels"},
-          {"validated_on", contract.task == Task::patches ? "patches" : "pixels"},
-          {"before_balancing",
-           trained.before_balancing ? report_scores(*trained.before_balancing, contract.legend) : Report()},
-          {"features", features},
-          {"curves",
-           {{"loss", report_readings(outcome.history.losses)}, {"mean_iou", report_readings(outcome.history.scores)}}},
-          {"precision_costs", inference::costs_to_json(trained.model.precision)}};
+  return {
+      {"network", contract.network},
+      {"without", contract.without},
+      {"backbone", contract.backbone.empty() ? Report() : Report(contract.backbone)},
+      {"parameters", trained.model.parameter_count()},
+      {"recipe", contract.task == Task::objects ? Report() : report_recipe(recipe)},
+      {"device", recipe.device.name()},
+      {"precision", outcome.half_precision ? "bf16" : "fp32"},
+      {"steps", outcome.history.steps},
+      {"resumed_at_step", outcome.resumed_at},
+      {"seconds_a_step", steps == 0 ? Report() : Report(outcome.step_seconds / steps)},
+      {"stopped_early", outcome.history.stopped_early},
+      {"simulated", contract.simulated},
+      {"validation", report_scores(outcome.validation.scores, contract.legend)},
+      {"validated_against", contract.validated_on_teacher ? "teacher" : "labels"},
+      {"validated_on", std::array{"pixels", "patches", "pixels", "photos"}.at(static_cast<std::size_t>(contract.task))},
+      {"test", trained.test ? report_scores(*trained.test, contract.legend) : Report()},
+      {"temperature", or_null(trained.temperature)},
+      {"before_balancing",
+       trained.before_balancing ? report_scores(*trained.before_balancing, contract.legend) : Report()},
+      {"features", features},
+      {"curves",
+       {{"loss", report_readings(outcome.history.losses)}, {"mean_iou", report_readings(outcome.history.scores)}}},
+      {"precision_costs", inference::costs_to_json(trained.model.precision)}};
 }
 
 Report report_folds(const std::vector<postprocess::ConfusionMatrix>& folds, std::size_t kept) {
@@ -185,7 +201,8 @@ Report train(const TrainOptions& options, Progress& user) {
   const io::Staging page_staging(page_path, options.output.overwrite || !fs::exists(options.output.path),
                                  named_files(options));
 
-  const Material material = gather_material(options, recipe_for(options, network, {}).sampling.chip_size, progress);
+  const Material material =
+      gather_material(options, network, earlier ? earlier->contract : inference::Contract(), progress);
   staging.protect(material.files);
   const training::Recipe recipe = recipe_for(options, network, material.contract);
   Model start = untrained_model(options, network, earlier, material, recipe);
@@ -202,13 +219,14 @@ Report train(const TrainOptions& options, Progress& user) {
     const std::size_t fold = scores.size();
     if (options.folds > 1) progress.note(std::format("Fold {} of {}", fold + 1, options.folds));
     training::Recipe timed = recipe;
+    if (pretrained == "none") timed.backbone_rate = 1;
     // Reading large scenes must not leave the training itself with no time.
     if (recipe.seconds)
       timed.seconds = std::max(0.5 * *recipe.seconds / options.folds, ((0.99 * *recipe.seconds) - clock.seconds()) /
                                                                           static_cast<double>(options.folds - fold));
     Trained trained = train_fold(start, split, material, timed, options.balances_areas, checkpoints[fold], progress);
-    scores.push_back(trained.outcome.validation.scores);
-    if (fold > 0 && scores[fold].mean_iou() <= scores[kept].mean_iou()) continue;
+    scores.push_back(trained.test.value_or(trained.outcome.validation.scores));
+    if (best && trained.outcome.validation.scores.mean_iou() <= best->outcome.validation.scores.mean_iou()) continue;
     kept = fold;
     best = std::move(trained);
   }

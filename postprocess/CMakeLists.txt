@@ -22,5 +22,8 @@ add_library(cropmap_postprocess STATIC
   objects/patch_vote.cpp
   objects/segmentation.cpp
   objects/tile_predictor.cpp
+  photos/embedding.cpp
+  photos/leaves.cpp
+  photos/overlays.cpp
 )
 target_link_libraries(cropmap_postprocess PUBLIC cropmap_inference cropmap_io cropmap_tiling Boost::headers PRIVATE cropmap_preprocess opencv_imgproc)

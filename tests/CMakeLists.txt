@@ -5,6 +5,7 @@ include(GoogleTest)
 add_executable(cropmap_tests
   core/legend_test.cpp
   core/source_test.cpp
+  inference/classifiers_test.cpp
   inference/kernels_test.cpp
   inference/model_test.cpp
   inference/networks_test.cpp
@@ -12,6 +13,7 @@ add_executable(cropmap_tests
   io/labels_test.cpp
   io/legend_file_test.cpp
   io/model_hub_test.cpp
+  io/photo_test.cpp
   io/raster_source_test.cpp
   io/scene_finder_test.cpp
   pipeline/bad_input_test.cpp
@@ -23,6 +25,7 @@ add_executable(cropmap_tests
   pipeline/large_scene_test.cpp
   pipeline/map_test.cpp
   pipeline/onnx_test.cpp
+  pipeline/photos_test.cpp
   pipeline/precision_test.cpp
   pipeline/prepare_test.cpp
   pipeline/region_test.cpp
@@ -45,6 +48,7 @@ add_executable(cropmap_tests
   preprocess/warp_test.cpp
   support/files.cpp
   support/maps.cpp
+  support/photos.cpp
   support/program.cpp
   support/region.cpp
   support/sources.cpp
@@ -52,11 +56,12 @@ add_executable(cropmap_tests
   tiling/symmetries_test.cpp
   training/chips_test.cpp
   training/ground_test.cpp
+  training/photos_test.cpp
   training/training_test.cpp
 )
 target_link_libraries(cropmap_tests PRIVATE
   cropmap_formula_model cropmap_onnx_format cropmap_pipeline cropmap_thread_budget
-  DNNL::dnnl GDAL::GDAL GEOS::geos_c hwy::hwy LibArchive::LibArchive GTest::gmock GTest::gtest_main
+  DNNL::dnnl GDAL::GDAL GEOS::geos_c hwy::hwy LibArchive::LibArchive opencv_imgproc GTest::gmock GTest::gtest_main
 )
 # Optimising the tests would take longer than it saves.
 target_compile_options(cropmap_tests PRIVATE -O1)

@@ -31,8 +31,11 @@ add_library(cropmap_training STATIC
   squares.cpp
   trained_ground.cpp
   trainer.cpp
+  photos/duplicates.cpp
+  photos/photo_split.cpp
+  photos/temperature.cpp
 )
 target_link_libraries(cropmap_training
   PUBLIC cropmap_inference cropmap_io cropmap_postprocess cropmap_tiling
-  PRIVATE cropmap_preprocess opencv_imgproc opencv_ml
+  PRIVATE cropmap_preprocess opencv_calib3d opencv_features2d opencv_imgproc opencv_ml
 )

@@ -13,7 +13,7 @@ namespace {
 
 using Random = std::mt19937_64;
 
-constexpr std::array<std::pair<const char*, bool Augmentation::*>, 10> kChanges{{
+constexpr std::array<std::pair<const char*, bool Augmentation::*>, 13> kChanges{{
     {"flips", &Augmentation::flips},
     {"drift", &Augmentation::drift},
     {"rotation", &Augmentation::rotation},
@@ -24,7 +24,13 @@ constexpr std::array<std::pair<const char*, bool Augmentation::*>, 10> kChanges{
     {"sharpness", &Augmentation::sharpness},
     {"noise", &Augmentation::noise},
     {"blur", &Augmentation::blur},
+    {"translation", &Augmentation::translation},
+    {"hue", &Augmentation::hue},
+    {"clahe", &Augmentation::clahe},
 }};
+
+constexpr std::array kBeyondThePaper{&Augmentation::drift, &Augmentation::translation, &Augmentation::hue,
+                                     &Augmentation::clahe};
 
 float between(float low, float high, Random& random) { return std::uniform_real_distribution(low, high)(random); }
 bool happens(bool enabled, Random& random) { return enabled && random() % 2 == 0; }
@@ -72,8 +78,12 @@ void change_look(const Augmentation& changes, Block& image, const inference::Con
   if (happens(changes.contrast, random)) change_contrast(image, between(0.7F, 1.3F, random));
   if (happens(changes.sharpness, random)) sharpen(image, between(0.5F, 1.5F, random));
   if (happens(changes.blur, random)) blur(image, between(0.5F, 2, random));
-  if (!brighter && !saturated && !noisy) return;
+  const bool tinted = happens(changes.hue, random);
+  const bool equalised = happens(changes.clahe, random);
+  if (!brighter && !saturated && !noisy && !tinted && !equalised) return;
   denormalise(image, contract);
+  if (tinted) turn_hue(image, between(-0.15F, 0.15F, random));
+  if (equalised) equalise_locally(image, between(1, 3, random));
   if (brighter) brighten(image, contract.bands, [factor = between(0.7F, 1.3F, random)](int) { return factor; });
   if (saturated) saturate(image, contract.bands, between(0.8F, 1.2F, random));
   if (noisy) {
@@ -101,8 +111,8 @@ Augmentation Augmentation::named(const std::vector<std::string>& names) {
     std::vector<std::string> known{"none", "paper"};
     for (const auto& [name, member] : kChanges) {
       known.emplace_back(name);
-      augmentation.*member =
-          augmentation.*member || wanted == name || (wanted == "paper" && member != &Augmentation::drift);
+      const bool in_paper = std::ranges::count(kBeyondThePaper, member) == 0;
+      augmentation.*member = augmentation.*member || wanted == name || (wanted == "paper" && in_paper);
     }
     if (std::ranges::count(known, wanted) == 0)
       throw InputError("--augment takes any of {}, not '{}'.", joined(known, ", "), wanted);
@@ -126,7 +136,13 @@ Chip Augmentation::chip_at(const Window& centre, int side, const std::function<C
   const bool resamples = angle != 0 || zoom != 1;
   // An odd side keeps the centre pixel in its place through flips.
   const int half = side / 2;
-  Chip chip = read(centre.grown(resamples ? static_cast<int>(half * (std::abs(step.x) + std::abs(step.y))) + 2 : half));
+  const Window around =
+      centre.grown(resamples ? static_cast<int>(half * (std::abs(step.x) + std::abs(step.y))) + 2 : half);
+  const float reach = happens(translation, random) ? 0.1F * static_cast<float>(side) : 0;
+  const auto offset = [&] { return reach == 0 ? 0 : static_cast<int>(between(-reach, reach, random)); };
+  const int right = offset();
+  Chip chip = read(around.moved(right, offset()));
+  chip.image.window = chip.labels.window = around;
   if (flips) {
     const Symmetry symmetry{static_cast<unsigned>(random() % Symmetry::kCount)};
     chip = {symmetry.applied_to(chip.image), symmetry.applied_to(chip.labels)};

@@ -90,7 +90,7 @@ Chip ChipSampler::draw(std::uint64_t number) const {
     chip.labels.clear_invalid();
     return chip;
   };
-  const bool is_patch = contract_.task == inference::Task::patches;
+  const bool is_patch = answers_once(contract_.task);
   const Window centre =
       is_patch ? pixel.window : centre_near(pixel.window, sampling_.chip_size, scene.image->grid(), random);
   Chip chip = sampling_.augmentation.chip_at(centre, sampling_.chip_size, read, contract_, random);

@@ -16,7 +16,7 @@ struct History {
   double seconds = 0;
   /// Each is the mean since the one before.
   std::vector<Reading> losses;
-  /// The validation's mean IoU.
+  /// The validation's mean IoU, or for photos the mean probability of the true class.
   std::vector<Reading> scores;
   /// How many of the schedule's checks lie behind it.
   std::size_t checks = 0;

@@ -5,6 +5,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/ops/_fused_adamw.h>
+#include <ATen/ops/_fused_sgd.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
@@ -13,6 +14,7 @@
 #include <ctime>
 
 #include "core/progress.h"
+#include "inference/networks/backbones/backbone.h"
 #include "inference/torch/torch_network.h"
 #include "training/thread_budget.h"
 
@@ -29,7 +31,7 @@ Block truth_of(Block labels, int classes) {
 }
 
 /// `weights` has a row for each chip and a column for each class.
-at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& truth, const at::Tensor& weights) {
+at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& truth, const at::Tensor& weights, double dice_share) {
   constexpr std::array<std::int64_t, 2> kPixels{2, 3};
   constexpr std::array<std::int64_t, 3> kAllButClass{0, 2, 3};
   const at::Tensor log_probabilities = scores.to(at::kFloat).contiguous().log_softmax(1);
@@ -39,7 +41,7 @@ at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& truth, const at::
   const at::Tensor probabilities = log_probabilities.exp() * truth.sum(1, true);
   const at::Tensor dice =
       (2 * (probabilities * truth).sum(kAllButClass) + 1) / (probabilities.sum(kAllButClass) + true_counts.sum(0) + 1);
-  return 0.7 * cross_entropy + 0.3 * (1 - dice.mean());
+  return (1 - dice_share) * cross_entropy + dice_share * (1 - dice.mean());
 }
 
 bool has_bfloat16(const inference::Device& device) {
@@ -55,9 +57,10 @@ constexpr const char* kMeanPrefix = "adam.mean.";
 constexpr const char* kSquarePrefix = "adam.square.";
 constexpr const char* kStepName = "adam.step";
 
-/// Parameters that share a weight decay, with Adam's state for them.
+/// Parameters that share a weight decay and a rate, with the optimiser's state for them.
 struct Group {
   double weight_decay = 0;
+  double rate_share = 1;
   std::vector<std::string> names{};
   std::vector<at::Tensor> parameters{};
   std::vector<at::Tensor> means{};
@@ -82,13 +85,17 @@ struct Group {
     }
   }
 
-  void update(double learning_rate, const at::Tensor& step_number) const {
-    if (parameters.empty()) return;
+  void update(double learning_rate, const at::Tensor& step_number, bool plain_descent) const {
     std::vector<at::Tensor> gradients;
     gradients.reserve(parameters.size());
     for (const at::Tensor& parameter : parameters) gradients.push_back(std::exchange(parameter.mutable_grad(), {}));
-    at::_fused_adamw_(parameters, gradients, means, squares, {}, std::vector(parameters.size(), step_number),
-                      learning_rate, 0.9, 0.999, weight_decay, 1e-8, false, false);
+    if (plain_descent) {
+      at::_fused_sgd_(parameters, gradients, means, weight_decay, 0.9, rate_share * learning_rate, 0, false, false,
+                      false);
+    } else {
+      at::_fused_adamw_(parameters, gradients, means, squares, {}, std::vector(parameters.size(), step_number),
+                        rate_share * learning_rate, 0.9, 0.999, weight_decay, 1e-8, false, false);
+    }
   }
 };
 
@@ -96,16 +103,17 @@ class TorchLearner final : public Learner {
  public:
   TorchLearner(const inference::Graph& graph, const inference::Weights& weights, const Options& options)
       : network_(graph, weights, options.device),
-        class_weights_(options.class_weights),
+        options_(options),
         step_number_(at::zeros({}, at::TensorOptions(network_.device()))),
         precision_(options.allow_half_precision && has_bfloat16(options.device) ? at::kBFloat16 : at::kFloat),
-        repeatable_(options.repeatable),
-        budget_(options.threads),
-        kernels_{options.weight_decay} {
+        budget_(options.threads) {
     for (const inference::Parameter& parameter : graph.parameters()) {
-      if (parameter.learnt)
-        (parameter.shape.size() > 1 ? kernels_ : vectors_)
-            .add(parameter.name, network_.parameter(parameter.name), weights);
+      if (!parameter.learnt) continue;
+      // Biases and norms do not decay.
+      const double decay = parameter.shape.size() > 1 ? options.weight_decay : 0;
+      const double rate_share = parameter.name.starts_with(inference::kBackbonePrefix) ? options.backbone_rate : 1;
+      groups_.try_emplace({decay, rate_share}, Group{decay, rate_share})
+          .first->second.add(parameter.name, network_.parameter(parameter.name), weights);
     }
     if (weights.contains(kStepName)) step_number_.fill_(weights.at(kStepName).values.at(0));
   }
@@ -114,15 +122,15 @@ class TorchLearner final : public Learner {
     const Stopwatch clock;
     const std::clock_t processor_start = std::clock();
     if (at::get_num_threads() != budget_.threads()) at::set_num_threads(budget_.threads());
-    const auto classes = static_cast<int>(class_weights_.size());
+    const auto classes = static_cast<int>(options_.class_weights.size());
     std::vector<Block> images(count);
     std::vector<Block> truths(count);
     // A teacher's probabilities have had its own class weights already.
-    std::vector<float> weights(class_weights_.size() * count, 1);
+    std::vector<float> weights(options_.class_weights.size() * count, 1);
     at::parallel_for(0, count, 1, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t index = begin; index < end; ++index) {
         Chip chip = draw(static_cast<int>(index));
-        if (chip.labels.bands == 1) std::ranges::copy(class_weights_, weights.begin() + (index * classes));
+        if (chip.labels.bands == 1) std::ranges::copy(options_.class_weights, weights.begin() + (index * classes));
         images[index] = std::move(chip.image);
         truths[index] = truth_of(std::move(chip.labels), classes);
       }
@@ -131,15 +139,18 @@ class TorchLearner final : public Learner {
     const at::Tensor batch = inference::batch_of(images, device).contiguous(at::MemoryFormat::ChannelsLast);
     const at::Tensor truth = inference::batch_of(truths, device);
     const at::Tensor chip_weights = at::tensor(weights).view({count, classes}).to(device);
-    const at::Tensor loss = loss_of(network_.forward(batch.to(precision_), true), truth, chip_weights);
+    if (std::exchange(options_.is_fresh, false)) network_.prime(batch.to(precision_));
+    at::Tensor loss = loss_of(network_.forward(batch.to(precision_), true), truth, chip_weights, options_.dice_share);
+    for (const inference::Parameter& parameter : network_.graph().parameters()) {
+      if (parameter.sparsity > 0) loss = loss + parameter.sparsity * network_.parameter(parameter.name).abs().sum();
+    }
     loss.backward();
 
     const c10::NoGradGuard no_gradients;
     step_number_.add_(1);
-    kernels_.update(learning_rate, step_number_);
-    vectors_.update(learning_rate, step_number_);
+    for (const auto& [key, group] : groups_) group.update(learning_rate, step_number_, options_.plain_descent);
     // On a GPU the threads mostly wait, and rightly so.
-    if (loss.is_cpu() && !repeatable_)
+    if (loss.is_cpu() && !options_.repeatable)
       budget_.record_step(clock.seconds(), static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC);
     return loss.item<double>();
   }
@@ -147,8 +158,7 @@ class TorchLearner final : public Learner {
   inference::Weights weights() const override { return network_.weights(); }
   inference::Weights state() const override {
     inference::Weights all = weights();
-    kernels_.save(all);
-    vectors_.save(all);
+    for (const auto& [key, group] : groups_) group.save(all);
     all[kStepName] = inference::array_of(step_number_);
     return all;
   }
@@ -156,14 +166,11 @@ class TorchLearner final : public Learner {
 
  private:
   inference::TorchNetwork network_;
-  std::vector<float> class_weights_;
+  Options options_;
   at::Tensor step_number_;
   at::ScalarType precision_;
-  bool repeatable_;
   ThreadBudget budget_;
-  Group kernels_;
-  /// Biases and norms, which do not decay.
-  Group vectors_;
+  std::map<std::pair<double, double>, Group> groups_;
 };
 
 std::unique_ptr<Learner> make(const inference::Graph& graph, const inference::Weights& weights,

@@ -17,9 +17,12 @@ struct Chip {
   Block labels;
 };
 
-/// The training step: 0.7 weighted cross-entropy + 0.3 Dice, minimised by AdamW. It needs only LibTorch.
+/// The training step: weighted cross-entropy, Dice and the network's own penalties, minimised by AdamW. It needs only
+/// LibTorch.
 class Learner {
  public:
+  static constexpr double kUsualDiceShare = 0.3;
+
   struct Options {
     inference::Device device;
     /// At most; fewer are used while other programs hold cores.
@@ -30,6 +33,14 @@ class Learner {
     bool repeatable = false;
     double weight_decay = 0;
     std::vector<float> class_weights;
+    /// The share of the learning rate that the backbone gets.
+    double backbone_rate = 1;
+    /// What Dice makes up of the loss.
+    double dice_share = kUsualDiceShare;
+    /// SGD with a momentum of 0.9, in place of AdamW.
+    bool plain_descent = false;
+    /// Whether the norms that start transparent are yet to be set, which the first batch then does.
+    bool is_fresh = false;
   };
 
   Learner() = default;

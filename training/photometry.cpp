@@ -1,6 +1,7 @@
 #include "training/photometry.h"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
@@ -71,6 +72,32 @@ void saturate(Block& image, const std::vector<Band>& bands, float factor) {
   for (const std::span<float> plane : planes)
     std::ranges::transform(plane, totals, plane.begin(),
                            [&](float value, float total) { return (factor * value) + (grey_share * total); });
+}
+
+void turn_hue(Block& image, float radians) {
+  const float kept = std::cos(radians);
+  const float across = std::sin(radians) * std::numbers::inv_sqrt3_v<float>;
+  const std::array planes{image.plane(0), image.plane(1), image.plane(2)};
+  for (std::size_t pixel = 0; pixel < image.valid.size(); ++pixel) {
+    const std::array colour{planes[0][pixel], planes[1][pixel], planes[2][pixel]};
+    const float grey = (1 - kept) * (colour[0] + colour[1] + colour[2]) / 3;
+    for (std::size_t band = 0; band < 3; ++band)
+      planes[band][pixel] = grey + (kept * colour[band]) + (across * (colour[(band + 2) % 3] - colour[(band + 1) % 3]));
+  }
+}
+
+void equalise_locally(Block& image, float clip_limit) {
+  const auto plane = [&](int band) {
+    return cv::Mat1f(image.window.height, image.window.width, image.plane(band).data());
+  };
+  cv::Mat1b grey;
+  cv::Mat1f((plane(0) + plane(1) + plane(2)) / 3).convertTo(grey, CV_8U);
+  cv::Mat1b equalised;
+  cv::createCLAHE(clip_limit, {4, 4})->apply(grey, equalised);
+  cv::Mat1f change;
+  cv::subtract(equalised, grey, change, cv::noArray(), CV_32F);
+  for (int band = 0; band < 3; ++band) cv::add(plane(band), change, plane(band));
+  image.clear_invalid();
 }
 
 int blur_reach(float sigma) { return static_cast<int>(std::ceil(3 * sigma)); }

@@ -21,6 +21,12 @@ void change_contrast(Block& image, float factor);
 /// Stretches each pixel's bands about their mean.
 void saturate(Block& image, const std::vector<Band>& bands, float factor);
 
+// These two take three bands from 0 to 255.
+/// Turns each colour about the axis of the greys.
+void turn_hue(Block& image, float radians);
+/// CLAHE, on the mean of the bands.
+void equalise_locally(Block& image, float clip_limit);
+
 /// How far `blur` and `sharpen` look.
 int blur_reach(float sigma);
 void blur(Block& image, float sigma);

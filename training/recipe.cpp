@@ -1,8 +1,39 @@
 #include "training/recipe.h"
 
 #include "core/error.h"
+#include "inference/networks/backbones/backbone.h"
 
 namespace cropmap::training {
+namespace {
+
+void suit_to_photos(const inference::Network& network, const inference::Contract& contract, Recipe& recipe) {
+  Augmentation& changes = recipe.sampling.augmentation;
+  changes = Augmentation::named({"flips", "brightness", "contrast", "saturation"});
+  if (network.task != inference::Task::photos) {
+    recipe.epochs = 40;
+    recipe.sampling.chip_size = 64;
+    recipe.batch_size = 8;
+    return;
+  }
+  changes.rotation = changes.scale = changes.translation = changes.hue = true;
+  recipe.epochs = 25;
+  recipe.backbone_rate =
+      inference::find_backbone(contract.backbone.empty() ? "resnet18" : contract.backbone).rate_share;
+}
+
+}  // namespace
+
+std::string default_backbone(const inference::Network& network, const inference::Device& device) {
+  if (!network.takes_any_backbone) return "";
+  return device.cuda_index ? "convnext-base" : "mobilenetv2";
+}
+
+int default_photo_size(const inference::Network& network, const std::string& backbone,
+                       const inference::Device& device) {
+  constexpr int kOnGpu = 224;
+  return round_up(device.cuda_index ? kOnGpu : network.chip_size,
+                  backbone.empty() ? network.size_multiple : inference::find_backbone(backbone).size_multiple);
+}
 
 Recipe default_recipe(const inference::Network& network, const inference::Contract& contract) {
   constexpr double kSatellitePixelMetres = 5;
@@ -24,6 +55,7 @@ Recipe default_recipe(const inference::Network& network, const inference::Contra
     recipe.sampling.chip_size = 64;
     recipe.batch_size = 8;
   }
+  if (network.task == inference::Task::photos || contract.photo_size > 0) suit_to_photos(network, contract, recipe);
   return recipe;
 }
 
@@ -37,6 +69,20 @@ Recipe paper_recipe(const inference::Network& network) {
     return recipe;
   }
   recipe.steps.reset();
+  if (network.task == inference::Task::photos) {
+    const bool is_cannet = !network.takes_any_backbone;
+    recipe.epochs = 100;
+    recipe.batch_size = 32;
+    recipe.plain_descent = true;
+    recipe.weight_decay = is_cannet ? 0 : 5e-4;
+    recipe.learning_rate = is_cannet ? 1e-4 : 2e-3;
+    recipe.backbone_rate = is_cannet ? 1 : 0.1;
+    recipe.sampling = {.chip_size = is_cannet ? 256 : 224,
+                       .augmentation = is_cannet ? Augmentation::named({"flips", "translation"})
+                                                 : Augmentation::named({"flips", "rotation", "brightness", "contrast",
+                                                                        "saturation", "hue"})};
+    return recipe;
+  }
   recipe.patience_epochs = 20;
   recipe.sampling = {.chip_size = 256, .augmentation = Augmentation::named({"paper"})};
   recipe.batch_size = 2;

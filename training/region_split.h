@@ -47,6 +47,10 @@ struct Split {
   LabelledGround validation;
   /// What was held out, in a word or two.
   std::string held_out{};
+  /// What neither trains nor chooses the model.
+  std::optional<LabelledGround> test{};
+  /// Digests of the photos that do, sorted.
+  std::vector<std::string> trained_photos{};
 };
 
 /// One split for each fold; or for a single one, with a fifth held out. Throws an InputError if the labels are too few.

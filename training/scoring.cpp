@@ -32,6 +32,16 @@ std::vector<Question> sample_patches(const LabelledGround& ground, int side) {
   return questions;
 }
 
+std::vector<Question> questions_for(const inference::Model& model, const LabelledGround& ground) {
+  const int side = model.contract.input_side();
+  if (model.contract.task != inference::Task::photos)
+    return side > 0 ? sample_patches(ground, side) : sample_tiles(ground, model, kScoredPixels);
+  std::vector<Question> questions;
+  questions.reserve(ground.cells.size());
+  for (const Cell& cell : ground.cells) questions.push_back({cell.scene, {0, 0, side, side}, cell.window});
+  return questions;
+}
+
 /// Scenes smaller than a tile have inputs of their own sizes, and a runner takes one size.
 std::vector<std::vector<Question>> by_size(const std::vector<Question>& questions) {
   std::map<std::pair<int, int>, std::vector<Question>> groups;
@@ -80,9 +90,7 @@ void add_marks(const Marked& marked, std::int64_t step, std::int64_t& labelled, 
 
 Validation score(const MakePredictor& make, const inference::Model& model, const LabelledGround& ground) {
   constexpr std::int64_t kMostProbabilities = 500'000;
-  const int patch_size = model.contract.patch_size;
-  const std::vector<Question> all =
-      patch_size > 0 ? sample_patches(ground, patch_size) : sample_tiles(ground, model, kScoredPixels);
+  const std::vector<Question> all = questions_for(model, ground);
   const auto pixels = std::min(sum(ground.totals()), static_cast<std::int64_t>(all.size() * all.front().scored.area()));
   // An odd step does not fall on the same columns of every row.
   const std::int64_t step = 1 + (2 * (pixels * ground.classes / kMostProbabilities / 2));
@@ -142,9 +150,8 @@ Validation validate(const inference::Model& model, const inference::Device& devi
                     const LabelledGround& ground) {
   return score(
       [&](const Window& input) {
-        return model.contract.task == inference::Task::patches
-                   ? inference::make_predictor(model, device, precision, input)
-                   : postprocess::make_tile_predictor(model, device, precision, input);
+        return answers_once(model.contract.task) ? inference::make_predictor(model, device, precision, input)
+                                                 : postprocess::make_tile_predictor(model, device, precision, input);
       },
       model, ground);
 }

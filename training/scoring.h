@@ -33,7 +33,8 @@ struct Validation {
   Answers answers{};
 };
 
-/// Scores a model, through the runner that maps with it, on a fixed sample of tiles, or of patches if it takes those.
+/// Scores a model, through the runner that maps with it, on a fixed sample of tiles, or of patches if it takes those,
+/// or on every photo.
 Validation validate(const inference::Model& model, const inference::Device& device, inference::Precision precision,
                     const LabelledGround& ground);
 

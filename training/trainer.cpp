@@ -24,20 +24,41 @@ std::vector<float> class_weights(const ClassCounts& counts) {
   return weights;
 }
 
+/// Whether it has a norm that starts transparent and that no batch has passed through yet.
+bool awaits_priming(const inference::Model& model) {
+  const inference::Graph graph = model.graph();
+  return std::ranges::any_of(graph.nodes(), [&](const inference::Node& node) {
+    const auto* convolution = std::get_if<inference::op::Convolution>(&node.operation);
+    return convolution != nullptr && convolution->starts_transparent &&
+           std::ranges::max(model.weights.at(convolution->norm + ".running_mean").values) == 0;
+  });
+}
+
+/// The mean probability of the true class. On a few dozen photos, counting the right answers would pick by luck.
+double expected_accuracy(const Answers& answers) {
+  const std::size_t classes = answers.probabilities.size() / answers.truths.size();
+  double total = 0;
+  for (std::size_t photo = 0; const int truth : answers.truths)
+    total += answers.probabilities[(photo++ * classes) + truth];
+  return total / static_cast<double>(answers.truths.size());
+}
+
 struct Plan {
   double steps = kInfinity;
   Schedule schedule{1};
   std::vector<Schedule::Check> checks{};
 };
 
-Plan plan_for(const Recipe& recipe, const ClassCounts& counts) {
-  const double step_pixels = 1.0 * recipe.batch_size * recipe.sampling.chip_size * recipe.sampling.chip_size;
-  const double epoch_steps = std::max(50.0, static_cast<double>(sum(counts)) / step_pixels);
+Plan plan_for(const Recipe& recipe, const ClassCounts& counts, Task task) {
+  const double side = task == Task::photos ? 1 : recipe.sampling.chip_size;
+  const double epoch_steps = std::max(task == Task::photos ? 10.0 : 50.0,
+                                      static_cast<double>(sum(counts)) / (recipe.batch_size * side * side));
   Plan plan;
   if (recipe.epochs) plan.steps = *recipe.epochs * epoch_steps;
   if (recipe.steps) plan.steps = std::min<double>(plan.steps, *recipe.steps);
-  // As many cycles as fit with a first one of about ten epochs. A run against the clock is short, and has one.
-  const double epochs = recipe.seconds ? 0 : plan.steps / epoch_steps;
+  // As many cycles as fit with a first one of about ten epochs. A run against the clock is short, and has one, as
+  // has the fine-tuning of a classifier of photos.
+  const double epochs = recipe.seconds || task == Task::photos ? 0 : plan.steps / epoch_steps;
   plan.schedule = Schedule(std::max(1, static_cast<int>(std::lround(std::log(1 + (epochs / 20)) / std::log(1.5)))));
   plan.checks = recipe.patience_epochs && epochs >= 1 ? Schedule::even_checks(static_cast<int>(std::lround(epochs)))
                                                       : plan.schedule.checks();
@@ -53,14 +74,16 @@ class Run {
         recipe_(recipe),
         checkpoint_(checkpoint),
         progress_(progress),
-        plan_(plan_for(recipe, split.training.totals())),
+        plan_(plan_for(recipe, split.training.totals(), model.contract.task)),
         samplers_{ChipSampler(split.training, model.contract, recipe.sampling),
                   ChipSampler(lessons.value_or(split.training), model.contract, recipe.sampling)},
         stopping_{recipe.patience_epochs.value_or(2)} {
     const std::optional<Checkpoint::State> earlier = checkpoint.load();
     learner_ = make_learner(model.graph(), earlier ? earlier->learner : model.weights,
                             {recipe.device, tbb::this_task_arena::max_concurrency(), recipe.allow_half_precision,
-                             recipe.repeatable, recipe.weight_decay, class_weights(split.training.totals())});
+                             recipe.repeatable, recipe.weight_decay, class_weights(split.training.totals()),
+                             recipe.backbone_rate, model.contract.task == Task::photos ? 0 : Learner::kUsualDiceShare,
+                             recipe.plain_descent, !earlier && awaits_priming(model)});
     if (!earlier) return;
     history_ = earlier->history;
     stopping_ = earlier->stopping;
@@ -87,11 +110,13 @@ class Run {
   double seconds() const { return history_.seconds + clock_.seconds(); }
 
   double done() const {
-    if (!recipe_.seconds) return static_cast<double>(history_.steps) / plan_.steps;
+    const double by_steps = static_cast<double>(history_.steps) / plan_.steps;
+    if (!recipe_.seconds) return by_steps;
     // The last validation must fit into the time as well, and those for areas and lower precisions. They get at most
     // half of it.
     const double validations_left = model_.contract.task == Task::segmentation ? 8.5 : 5;
-    return (seconds() / *recipe_.seconds) + std::min(0.5, validations_left * validation_seconds_ / *recipe_.seconds);
+    return std::max(by_steps, (seconds() / *recipe_.seconds) +
+                                  std::min(0.5, validations_left * validation_seconds_ / *recipe_.seconds));
   }
 
   /// Returns whether the loss is still a number.
@@ -138,15 +163,17 @@ class Run {
       throw;
     }
     validation_seconds_ = validation_clock.seconds();
-    const double score = result->scores.mean_iou();
+    const bool of_photos = model_.contract.task == Task::photos;
+    const double score = of_photos ? expected_accuracy(result->answers) : result->scores.mean_iou();
     history_.scores.push_back({history_.steps, score});
     const bool is_best = stopping_.record(score, check.ends_round);
     history_.stopped_early = stopping_.should_stop() && check.done < 1;
-    progress_.note(std::format("Step {}: loss {:.3f}, validation mIoU {:.4f}{}", history_.steps,
-                               history_.losses.back().value, score, is_best ? " (best)" : ""));
+    progress_.note(std::format("Step {}: loss {:.3f}, validation {} {:.4f}{}", history_.steps,
+                               history_.losses.back().value, of_photos ? "score" : "mIoU", score,
+                               is_best ? " (best)" : ""));
     if (!is_best) return true;
     model_.weights = std::move(candidate.weights);
-    model_.contract.validation_mean_iou = score;
+    model_.contract.validation_mean_iou = result->scores.mean_iou();
     model_.contract.validation_accuracy = result->scores.overall_accuracy();
     checkpoint_.save_best(model_);
     best_ = std::move(result);

@@ -13,7 +13,8 @@ namespace {
 
 std::array<std::int64_t, 5> strides_of(const Array& kernel) {
   const std::int64_t side = kernel.shape[2];
-  return {0, kernel.shape[1] * side * side, side * side, side, 1};
+  // Only a depthwise convolution has groups, each of one output.
+  return {side * side, kernel.shape[1] * side * side, side * side, side, 1};
 }
 
 void start_from_residual(const Operands& operands, std::size_t size) {
@@ -129,6 +130,7 @@ Kernel compile_direct(const ConvolutionTask& task) {
     parts.emplace_back(shape, input,
                        DirectConvolution::Filters{.values = slice,
                                                   .strides = strides_of(task.folded.kernel),
+                                                  .groups = shape.groups(),
                                                   .bias = last ? task.folded.bias : std::vector<float>()});
     slice += input.channels * shape.kernel * shape.kernel;
   }

@@ -47,6 +47,8 @@ dnnl::primitive_attr attributes(const op::Convolution& shape, bool scaled) {
   if (shape.activation == Activation::sigmoid) steps.append_eltwise(dnnl::algorithm::eltwise_logistic, 0, 0);
   if (shape.activation == Activation::hardswish)
     steps.append_eltwise(dnnl::algorithm::eltwise_hardswish, 1.0F / 6, 0.5F);
+  if (shape.activation == Activation::relu6) steps.append_eltwise(dnnl::algorithm::eltwise_clip, 0, 6);
+  if (shape.activation == Activation::gelu) steps.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
   dnnl::primitive_attr result;
   result.set_post_ops(steps);
   if (scaled) result.set_scales_mask(DNNL_ARG_WEIGHTS, 1);

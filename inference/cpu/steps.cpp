@@ -6,6 +6,8 @@
 #include "inference/cpu/attention_mix.h"
 #include "inference/cpu/convolution.h"
 #include "inference/cpu/passes.h"
+#include "inference/cpu/pixel_passes.h"
+#include "inference/cpu/plain_passes.h"
 #include "inference/cpu/rounding.h"
 
 namespace cropmap::inference::cpu {
@@ -14,17 +16,6 @@ namespace {
 /// For a step without weights.
 std::function<Kernel()> ready(Kernel kernel) {
   return [kernel = std::move(kernel)] { return kernel; };
-}
-
-/// Moves each pixel's four groups of channels to the 2 x 2 pixels that they stand for.
-void spread_pixels(const float* grouped, Extent out_extent, float* out) {
-  const std::size_t pair = 2 * out_extent.channels;
-  for (std::size_t row = 0; row < out_extent.height; row += 2, out += out_extent.row_size()) {
-    for (std::size_t column = 0; column < out_extent.width; column += 2, grouped += 2 * pair, out += pair) {
-      std::copy_n(grouped, pair, out);
-      std::copy_n(grouped + pair, pair, out + out_extent.row_size());
-    }
-  }
 }
 
 Kernel compile_pyramid(const op::PyramidPool& op, Extent extent, const Weights& weights) {
@@ -93,12 +84,12 @@ struct Planner {
   Step operator()(const op::UpConvolution& op) const {
     const Extent extent{2 * x.height, 2 * x.width, static_cast<std::size_t>(node.channels)};
     const op::Convolution grouped{.name = {}, .outputs = 4 * node.channels, .activation = Activation::relu};
-    const auto compile = [&op, &model = model, x = x, grouped, extent, arithmetic = arithmetic]() -> Kernel {
+    const auto compile = [&op, &model = model, x = x, grouped, arithmetic = arithmetic]() -> Kernel {
       return [convolve = compile_convolution({grouped, fold(model.weights, op), {x}}, model, arithmetic),
-              extent](const Operands& operands) {
+              extent = output_extent(grouped, x)](const Operands& operands) {
         float* const pixels = operands.workbench.floats(extent.size());
         convolve({operands.in, pixels, operands.workbench});
-        spread_pixels(pixels, extent, operands.out);
+        spread_pixels(pixels, extent, 2, operands.out);
       };
     };
     return {extent, compile};
@@ -166,6 +157,67 @@ struct Planner {
 
   Step operator()(const op::AttentionMix& op) const {
     return {{x.height, x.width, x.channels / 3}, ready(compile_attention_mix(op, weights))};
+  }
+
+  Extent same_pixels() const { return {x.height, x.width, static_cast<std::size_t>(node.channels)}; }
+
+  Step operator()(const op::Softmax& /*op*/) const { return unary(x, softmax_of_channels); }
+  Step operator()(const op::Reconstruct& /*op*/) const { return unary(x, reconstruct); }
+  Step operator()(const op::Silu& /*op*/) const { return unary(x, silu); }
+  Step operator()(const op::Splines& /*op*/) const { return unary(same_pixels(), splines); }
+  Step operator()(const op::MeanTimesMax& /*op*/) const { return unary(same_pixels(), mean_times_max); }
+  Step operator()(const op::MergePatches& /*op*/) const {
+    return unary({x.height / 2, x.width / 2, 4 * x.channels}, merge_patches);
+  }
+  Step operator()(const op::Spread& /*op*/) const {
+    static constexpr std::size_t kSide = op::Spread::kSide;
+    return unary({kSide * x.height, kSide * x.width, same_pixels().channels},
+                 [](const float* in, Extent extent, float* out) { spread_pixels(in, extent, kSide, out); });
+  }
+
+  Step operator()(const op::Add& /*op*/) const {
+    const auto run = [size = x.size()](const Operands& operands) {
+      std::transform(operands.in[0], operands.in[0] + size, operands.in[1], operands.out, std::plus{});
+    };
+    return {x, ready(run), 0};
+  }
+
+  Step operator()(const op::Concatenate& /*op*/) const {
+    const auto run = [reads = reads, channels = node.channels](const Operands& operands) {
+      for (std::size_t input = 0, first = 0; const Extent& extent : reads) {
+        copy_channels(operands.in[input++], extent, extent.channels, operands.out + first, channels);
+        first += extent.channels;
+      }
+    };
+    return {same_pixels(), ready(run)};
+  }
+
+  Step operator()(const op::Slice& op) const {
+    const auto run = [op, x = x, count = node.channels](const Operands& operands) {
+      copy_channels(operands.in[0] + op.first, x, count, operands.out, count);
+    };
+    return {same_pixels(), ready(run)};
+  }
+
+  Step operator()(const op::LayerNorm& op) const {
+    const auto run = [x = x, epsilon = op.epsilon, scale = weights.at(op.name + ".weight").values,
+                      shift = weights.at(op.name + ".bias").values](const Operands& operands) {
+      layer_norm(operands.in[0], x, scale.data(), shift.data(), epsilon, operands.out);
+    };
+    return {x, ready(run), 0};
+  }
+
+  Step operator()(const op::StripFactors& op) const {
+    return {same_pixels(), ready([op](const Operands& operands) { strip_factors(op, operands.in[0], operands.out); })};
+  }
+
+  Step operator()(const op::WindowAttention& op) const {
+    const Windows windows = windows_of(op);
+    const auto run = [x = x, windows,
+                      biases = position_biases(windows, weights.at(op.bias_table()))](const Operands& operands) {
+      attend_in_windows(operands.in[0], x, windows, biases, operands.out);
+    };
+    return {same_pixels(), ready(run)};
   }
 };
 // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

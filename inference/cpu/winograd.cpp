@@ -95,7 +95,7 @@ class Winograd {
 int winograd_patch(const ConvolutionTask& task) {
   if (task.inputs.front().count > 1) return 0;
   const op::Convolution& shape = task.shape;
-  const bool fits = shape.kernel == 3 && shape.stride == 1 && shape.activation <= Activation::relu;
+  const bool fits = shape.kernel == 3 && shape.stride == 1 && !shape.depthwise && shape.activation <= Activation::relu;
   const Extent input = task.joined();
   if (!fits || std::min<std::size_t>(input.channels, shape.outputs) < 16) return 0;
   // The transformed weights are up to four times as large, and with few patches the time goes into reading them.

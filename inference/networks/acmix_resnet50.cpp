@@ -11,7 +11,7 @@ Graph build(const Design& design) {
   constexpr int kSmallestInput = 32;
   Graph graph(design.bands);
   Value x = graph.input();
-  int side = design.patch_size;
+  int side = design.side;
   // ResNet halves its input five times, and a field in a satellite image may be only a few pixels wide.
   for (; side < kSmallestInput; side *= 2) x = graph.add(op::Upsample{}, {x});
   x = graph.add(op::MaxPool{}, {resnet_stem(graph, x)});
@@ -33,7 +33,7 @@ Network acmix_resnet50() {
           .revision = 1,
           .task = Task::patches,
           .build = build,
-          .backbone = "timm/resnet50.a1_in1k",
+          .published_weights = "timm/resnet50.a1_in1k",
           .modules = {"acmix", "coordinate-attention"},
           .chip_size = 32,
           .batch_size = 64,

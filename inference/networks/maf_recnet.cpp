@@ -52,7 +52,7 @@ Network maf_recnet() {
           .revision = 1,
           .build = build,
           .size_multiple = 32,
-          .backbone = "timm/resnet18.a1_in1k",
+          .published_weights = "timm/resnet18.a1_in1k",
           .modules = {"preprocessing", "encoder-attention", "skip-gates", "decoder-attention"},
           .chip_size = 64,
           .batch_size = 8,

@@ -26,6 +26,10 @@ const std::vector<Network>& networks() {
       ablation(maf_recnet(), "unet", maf_recnet().modules),
       acmix_resnet50(),
       ablation(acmix_resnet50(), "resnet50", acmix_resnet50().modules),
+      cannet(),
+      ablation(cannet(), "resnet18", cannet().modules),
+      rfdaf_net(),
+      ablation(rfdaf_net(), "plain-backbone", rfdaf_net().modules),
       {.name = kForestName, .task = Task::objects},
       {.name = kSupportVectorsName, .task = Task::objects},
   };

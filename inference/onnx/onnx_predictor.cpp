@@ -78,7 +78,7 @@ class OnnxPredictor final : public Predictor {
     const std::vector<Ort::Value> outputs = session_.Run({}, &input_name, &input, 1, &output_name, 1);
 
     const std::vector<std::int64_t> given = outputs.front().GetTensorTypeAndShapeInfo().GetShape();
-    const Window answer = task_ == Task::patches ? centre_pixel(size) : size;
+    const Window answer = answers_once(task_) ? centre_pixel(size) : size;
     if (given.size() != 4 || given[0] != shape[0] || given[2] != answer.height || given[3] != answer.width) {
       throw InputError("{} does not give a score for each pixel of a tile of {} x {}.", path_, size.width, size.height);
     }

@@ -1,62 +1,15 @@
 #include "inference/onnx/onnx_writer.h"
 
 #include <cmath>
-#include <format>
+#include <numbers>
 
 #include "inference/attention_blocks.h"
 #include "inference/folding.h"
-#include "inference/onnx/onnx.pb.h"
+#include "inference/onnx/builder.h"
+#include "inference/windows.h"
 
 namespace cropmap::inference {
 namespace {
-
-using Name = std::string;
-using Integers = std::vector<std::int64_t>;
-using Attributes = std::map<std::string, std::variant<std::int64_t, Integers, std::string>>;
-
-/// Appends to an ONNX graph. Each function returns the name of its result.
-class Builder {
- public:
-  explicit Builder(onnx::Graph& graph) : graph_(graph) {}
-
-  Name floats(const Array& array) { return constant(array.shape, onnx::FLOAT32, std::span(array.values)); }
-  Name integers(const Integers& values) { return constant({std::ssize(values)}, onnx::INT64, std::span(values)); }
-
-  Name apply(const char* operation, const std::vector<Name>& inputs, const Attributes& attributes = {}) {
-    onnx::Node& node = *graph_.add_nodes();
-    node.set_operation(operation);
-    node.mutable_inputs()->Add(inputs.begin(), inputs.end());
-    node.add_outputs(std::format("{}_{}", operation, graph_.nodes_size()));
-    for (const auto& [name, value] : attributes) {
-      onnx::Attribute& attribute = *node.add_attributes();
-      attribute.set_name(name);
-      if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-        attribute.set_kind(onnx::Attribute::INTEGER);
-        attribute.set_integer(*integer);
-      } else if (const auto* list = std::get_if<Integers>(&value)) {
-        attribute.set_kind(onnx::Attribute::INTEGERS);
-        attribute.mutable_integers()->Add(list->begin(), list->end());
-      } else {
-        attribute.set_kind(onnx::Attribute::TEXT);
-        attribute.set_text(std::get<std::string>(value));
-      }
-    }
-    return node.outputs(0);
-  }
-
- private:
-  template <typename T>
-  Name constant(const Shape& shape, onnx::Element element, std::span<const T> values) {
-    onnx::Tensor& tensor = *graph_.add_constants();
-    tensor.set_name(std::format("constant_{}", graph_.constants_size()));
-    tensor.mutable_sizes()->Add(shape.begin(), shape.end());
-    tensor.set_element(element);
-    tensor.set_data(values.data(), values.size_bytes());
-    return tensor.name();
-  }
-
-  onnx::Graph& graph_;
-};
 
 /// The ONNX form of each operation.
 struct Writer {
@@ -73,25 +26,42 @@ struct Writer {
     return out.floats({{std::ssize(numbers), 1, 1}, numbers});
   }
 
+  Name number(float value) const { return out.floats({{}, {value}}); }
+  Name times(const Name& x, float factor) const { return out.apply("Mul", {x, number(factor)}); }
+  Name reduced(const char* operation, const Name& x, const Integers& axes) const {
+    return out.apply(operation, {x}, {{"axes", axes}});
+  }
+  Name sliced(const Name& x, std::int64_t first, std::int64_t count, std::int64_t axis = 1) const {
+    return out.apply("Slice", {x, out.integers({first}), out.integers({first + count}), out.integers({axis})});
+  }
+  Name all_inputs() const {
+    std::vector<Name> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const Value value : node.inputs) inputs.push_back(values[value.node]);
+    return inputs.size() == 1 ? input() : out.apply("Concat", inputs, {{"axis", 1}});
+  }
+
   Name convolved(const Name& x, const FoldedConvolution& folded, const op::Convolution& shape) const {
     return out.apply("Conv", {x, out.floats(folded.kernel), out.floats({{std::ssize(folded.bias)}, folded.bias})},
                      {{"kernel_shape", Integers(2, shape.kernel)},
                       {"strides", Integers(2, shape.stride)},
                       {"dilations", Integers(2, shape.dilation)},
+                      {"group", shape.groups()},
                       {"pads", Integers(4, shape.padding())}});
   }
 
   Name operator()(const op::Input& /*op*/) const { return values.front(); }
 
   Name operator()(const op::Convolution& op) const {
-    std::vector<Name> inputs;
-    inputs.reserve(node.inputs.size());
-    for (const Value value : node.inputs) inputs.push_back(values[value.node]);
-    Name x =
-        convolved(inputs.size() == 1 ? input() : out.apply("Concat", inputs, {{"axis", 1}}), fold(weights, op), op);
+    Name x = convolved(all_inputs(), fold(weights, op), op);
     if (op.residual) x = out.apply("Add", {x, values[op.residual->node]});
     if (op.activation == Activation::relu) return out.apply("Relu", {x});
     if (op.activation == Activation::sigmoid) return out.apply("Sigmoid", {x});
+    if (op.activation == Activation::relu6) return out.apply("Clip", {x, number(0), number(6)});
+    if (op.activation == Activation::gelu) {
+      const Name error = out.apply("Erf", {out.apply("Div", {x, number(std::numbers::sqrt2_v<float>)})});
+      return times(out.apply("Mul", {x, out.apply("Add", {error, number(1)})}), 0.5F);
+    }
     return op.activation == Activation::hardswish ? out.apply("HardSwish", {x}) : x;
   }
 
@@ -115,10 +85,8 @@ struct Writer {
   Name operator()(const op::Scale& /*op*/) const { return out.apply("Mul", {input(), input(1)}); }
 
   Name operator()(const op::StripPool& /*op*/) const {
-    const auto mean_over = [&](std::int64_t axis) {
-      return out.apply("ReduceMean", {input()}, {{"axes", Integers{axis}}});
-    };
-    return out.apply("Concat", {mean_over(3), transposed(mean_over(2))}, {{"axis", 2}});
+    return out.apply("Concat", {reduced("ReduceMean", input(), {3}), transposed(reduced("ReduceMean", input(), {2}))},
+                     {{"axis", 2}});
   }
 
   Name operator()(const op::StripScale& /*op*/) const {
@@ -139,8 +107,7 @@ struct Writer {
     const std::int64_t count = node.channels / 4;
     std::vector<Name> means;
     for (int quarter = 0; quarter < 4; ++quarter) {
-      Name x = out.apply("Slice", {input(), out.integers({quarter * count}), out.integers({(quarter + 1) * count}),
-                                   out.integers({1})});
+      Name x = sliced(input(), quarter * count, count);
       if (quarter < op::PyramidPool::kFiltered) {
         const int kernel = op::PyramidPool::kernel(quarter);
         x = out.apply("Conv", {x, out.floats(weights.at(op.filter(quarter)))},
@@ -166,17 +133,13 @@ struct Writer {
     const FoldedMix folded = fold(weights, op);
     const AttentionBlocks blocks = attention_blocks(op.side, op::AttentionMix::kReach);
     const Name heads = permuted(reshaped(input(), {0, 3 * kHeads, width, -1}), {0, 1, 3, 2});
-    const auto part = [&](std::int64_t index) {
-      return out.apply(
-          "Slice", {heads, out.integers({index * kHeads}), out.integers({(index + 1) * kHeads}), out.integers({1})});
-    };
+    const auto part = [&](std::int64_t index) { return sliced(heads, index * kHeads, kHeads); };
     const auto gathered = [&](const Name& x, const Integers& pixels) {
       return out.apply("Gather", {x, out.integers(pixels)}, {{"axis", 2}});
     };
     const auto in_blocks = [&](const Name& x, const Integers& pixels) {
       return reshaped(gathered(x, pixels), {0, kHeads, blocks.count, -1, width});
     };
-    const auto times = [&](const Name& x, float factor) { return out.apply("Mul", {x, out.floats({{}, {factor}})}); };
     const Name queries = in_blocks(times(part(0), 1 / std::sqrt(static_cast<float>(width))), blocks.queries);
     const Name keys = in_blocks(out.apply("Sub", {part(1), out.floats(folded.key_offsets)}), blocks.keys);
     const Name scores =
@@ -189,6 +152,89 @@ struct Writer {
     const Name filtered = out.apply("Conv", {reshaped(shifts, {0, -1, op.side, op.side}), out.floats(folded.filters)},
                                     {{"kernel_shape", Integers(2, 3)}, {"pads", Integers(4, 1)}, {"group", width}});
     return out.apply("Add", {filtered, times(reshaped(in_order, {0, -1, op.side, op.side}), folded.attention_share)});
+  }
+
+  Name operator()(const op::Add& /*op*/) const { return out.apply("Add", {input(), input(1)}); }
+  Name operator()(const op::Concatenate& /*op*/) const { return all_inputs(); }
+  Name operator()(const op::Slice& op) const { return sliced(input(), op.first, node.channels); }
+  Name operator()(const op::Softmax& /*op*/) const { return out.apply("Softmax", {input()}, {{"axis", 1}}); }
+  Name operator()(const op::Silu& /*op*/) const { return out.apply("Mul", {input(), out.apply("Sigmoid", {input()})}); }
+
+  Name operator()(const op::Spread& /*op*/) const {
+    return out.apply("DepthToSpace", {input()}, {{"blocksize", op::Spread::kSide}});
+  }
+
+  Name operator()(const op::MergePatches& /*op*/) const {
+    return transposed(out.apply("SpaceToDepth", {transposed(input())}, {{"blocksize", 2}}));
+  }
+
+  Name operator()(const op::MeanTimesMax& /*op*/) const {
+    return out.apply("Mul", {reduced("ReduceMean", input(), {1}), reduced("ReduceMax", input(), {1})});
+  }
+
+  Name operator()(const op::LayerNorm& op) const {
+    const Name centred = out.apply("Sub", {input(), reduced("ReduceMean", input(), {1})});
+    const Name variance = reduced("ReduceMean", out.apply("Mul", {centred, centred}), {1});
+    const Name standard =
+        out.apply("Div", {centred, out.apply("Sqrt", {out.apply("Add", {variance, number(op.epsilon)})})});
+    return out.apply("Add", {out.apply("Mul", {standard, by_channel(weights.at(op.name + ".weight").values)}),
+                             by_channel(weights.at(op.name + ".bias").values)});
+  }
+
+  Name operator()(const op::Reconstruct& /*op*/) const {
+    constexpr std::int64_t kHalf = op::Reconstruct::kGroups / 2;
+    const Name groups = reshaped(input(), {0, 2 * kHalf, -1});
+    const Name weak =
+        out.apply("Where", {out.apply("Less", {groups, reduced("ReduceMean", groups, {2})}), groups, number(0)});
+    const Name crossed = out.apply("Concat", {sliced(weak, kHalf, kHalf), sliced(weak, 0, kHalf)}, {{"axis", 1}});
+    return out.apply("Reshape",
+                     {out.apply("Add", {out.apply("Sub", {groups, weak}), crossed}), out.apply("Shape", {input()})});
+  }
+
+  Name operator()(const op::Splines& /*op*/) const {
+    Array centres{{op::Splines::kCount}, {}};
+    for (int spline = 0; spline < op::Splines::kCount; ++spline) centres.values.push_back(op::Splines::centre(spline));
+    const Name distance =
+        out.apply("Abs", {out.apply("Sub", {times(input(), 1 / op::Splines::kSpacing), out.floats(centres)})});
+    const auto within = [&](float reach) {
+      return out.apply("Pow", {out.apply("Relu", {out.apply("Sub", {number(reach), distance})}), number(3)});
+    };
+    return reshaped(times(out.apply("Sub", {within(2), times(within(1), 4)}), 1.0F / 6), {0, node.channels, 1, 1});
+  }
+
+  Name operator()(const op::StripFactors& op) const {
+    const auto of_rows = [&](const Name& map) {
+      const Name scores = out.apply("MatMul", {out.floats(op.membership(true)), reduced("ReduceMean", map, {3})});
+      const Name factors = op.suppresses
+                               ? out.apply("Where", {out.apply("Less", {scores, reduced("ReduceMax", scores, {2})}),
+                                                     number(1), number(1 - op::StripFactors::kSuppression)})
+                               : out.apply("Softmax", {scores}, {{"axis", 2}});
+      return transposed(out.apply("MatMul", {transposed(factors), out.floats(op.membership(false))}));
+    };
+    const Name rows = of_rows(sliced(input(), 0, 1));
+    const Name columns = transposed(of_rows(transposed(sliced(input(), 1, 1))));
+    return op.suppresses ? out.apply("Mul", {rows, columns})
+                         : out.apply("Add", {out.apply("Add", {rows, number(1)}), columns});
+  }
+
+  Name operator()(const op::WindowAttention& op) const {
+    constexpr std::int64_t kWidth = op::WindowAttention::kHeadWidth;
+    const std::int64_t heads = node.channels / kWidth;
+    const Windows windows = windows_of(op);
+    const Name gathered =
+        out.apply("Gather", {reshaped(input(), {0, 0, -1}), out.integers(windows.pixels)}, {{"axis", 2}});
+    // Batch, window, head, pixel and element.
+    const Name parts =
+        permuted(reshaped(gathered, {0, 3 * heads, kWidth, -1, op::WindowAttention::kPixels}), {0, 3, 1, 4, 2});
+    const auto part = [&](std::int64_t index) { return sliced(parts, index * heads, heads, 2); };
+    const Name products = out.apply(
+        "MatMul", {times(part(0), 1 / std::sqrt(static_cast<float>(kWidth))), permuted(part(1), {0, 1, 2, 4, 3})});
+    const Name biased = out.apply("Add", {products, out.floats(position_biases(windows, weights.at(op.bias_table())))});
+    const Name shares = out.apply("Softmax", {out.apply("Add", {biased, out.floats(windows.mask)})}, {{"axis", 4}});
+    const Name attended =
+        reshaped(permuted(out.apply("MatMul", {shares, part(2)}), {0, 2, 4, 1, 3}), {0, node.channels, -1});
+    return reshaped(out.apply("Gather", {attended, out.integers(windows.places)}, {{"axis", 2}}),
+                    {0, 0, op.side, op.side});
   }
 };
 
@@ -226,10 +272,10 @@ std::string serialise_as_onnx(const Model& model, bool fixed_size, const std::ma
   const Graph graph = model.graph();
   onnx::Graph& target = *file.mutable_graph();
   target.set_name(model.contract.network);
-  const int patch_size = model.contract.patch_size;
+  const int own_side = model.contract.input_side();
   const int side = fixed_size ? model.contract.tile_size : 0;
-  describe_port(*target.add_inputs(), kInput, graph.input().channels, patch_size > 0 ? patch_size : side);
-  describe_port(*target.add_outputs(), kOutput, graph.nodes().back().channels, patch_size > 0 ? 1 : side);
+  describe_port(*target.add_inputs(), kInput, graph.input().channels, own_side > 0 ? own_side : side);
+  describe_port(*target.add_outputs(), kOutput, graph.nodes().back().channels, own_side > 0 ? 1 : side);
 
   Builder out(target);
   const auto network = [&](const Name& image) {
@@ -247,7 +293,7 @@ std::string serialise_as_onnx(const Model& model, bool fixed_size, const std::ma
     return out.apply("Slice",
                      {network(out.apply("Pad", {kInput, pads})), out.integers({0, 0}), size, out.integers({2, 3})});
   };
-  const Name scores = patch_size > 0 ? network(kInput) : on_any_tile();
+  const Name scores = own_side > 0 ? network(kInput) : on_any_tile();
   out.apply("Softmax", {scores}, {{"axis", 1}});
   target.mutable_nodes()->rbegin()->set_outputs(0, kOutput);
   return file.SerializeAsString();

@@ -78,20 +78,21 @@ CROPMAP_WIDE void add_moments(const float* x, const float* origin, int64_t lengt
 
 /// A value that is not a number stays one.
 CROPMAP_WIDE void scale_and_clip(const float* x, const float* scale, const float* shift, const float* addend,
-                                 int64_t length, float* out) {
+                                 float ceiling, int64_t length, float* out) {
 #pragma omp simd
   for (int64_t i = 0; i < length; ++i) {
     const float value = (x[i] * scale[i]) + shift[i] + addend[i];
-    out[i] = value < 0 ? 0 : value;
+    out[i] = value < 0 ? 0 : std::min(value, ceiling);
   }
 }
 
 CROPMAP_WIDE void clip_and_add_gradient(const float* gradient, const float* y, const float* x, const float* mean,
-                                        int64_t length, float* clipped, float* sums, float* products) {
+                                        float ceiling, int64_t length, float* clipped, float* sums, float* products) {
 #pragma omp simd
   for (int64_t i = 0; i < length; ++i) {
     const float own = gradient[i];
-    clipped[i] = y[i] > 0 ? own : 0;
+    const float above = y[i] > 0 ? own : 0;
+    clipped[i] = y[i] < ceiling ? above : 0;
     sums[i] += clipped[i];
     products[i] += clipped[i] * (x[i] - mean[i]);
   }
@@ -105,8 +106,8 @@ CROPMAP_WIDE void combine(const float* first, const float* first_scale, const fl
 
 struct NormAndRelu : torch::autograd::Function<NormAndRelu> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& weight,
-                            const at::Tensor& bias, const std::optional<at::Tensor>& residual,
-                            const NormTensors* norm) {
+                            const at::Tensor& bias, const std::optional<at::Tensor>& residual, const NormTensors* norm,
+                            float ceiling) {
     const at::Tensor x = input.contiguous(kChannelsLast);
     const Rows rows(x);
     const auto* values = x.const_data_ptr<float>();
@@ -146,11 +147,12 @@ struct NormAndRelu : torch::autograd::Function<NormAndRelu> {
     at::Tensor y = at::empty_like(x, kChannelsLast);
     auto* out = y.data_ptr<float>();
     rows.each([&](int64_t /*part*/, int64_t at) {
-      scale_and_clip(values + at, scale.data(), shift.data(), added != nullptr ? added + at : zeros.data(), rows.length,
-                     out + at);
+      scale_and_clip(values + at, scale.data(), shift.data(), added != nullptr ? added + at : zeros.data(), ceiling,
+                     rows.length, out + at);
     });
     context->save_for_backward({x, y, weight, statistics});
     context->saved_data["has_residual"] = residual.has_value();
+    context->saved_data["ceiling"] = ceiling;
     return y;
   }
 
@@ -169,8 +171,9 @@ struct NormAndRelu : torch::autograd::Function<NormAndRelu> {
     const std::vector<float> means = rows.repeated([&](int64_t channel) { return mean[channel]; });
     std::vector<float> sums(Rows::kParts * rows.length);
     std::vector<float> products(sums.size());
+    const auto ceiling = static_cast<float>(context->saved_data["ceiling"].toDouble());
     rows.each([&](int64_t part, int64_t at) {
-      clip_and_add_gradient(gradient + at, y + at, x + at, means.data(), rows.length, clipped + at,
+      clip_and_add_gradient(gradient + at, y + at, x + at, means.data(), ceiling, rows.length, clipped + at,
                             &sums[part * rows.length], &products[part * rows.length]);
     });
 
@@ -196,7 +199,7 @@ struct NormAndRelu : torch::autograd::Function<NormAndRelu> {
     rows.each([&](int64_t /*part*/, int64_t at) {
       combine(clipped + at, scale.data(), x + at, slope.data(), shift.data(), rows.length, out + at);
     });
-    return {of_x, of_weight, of_bias, has_residual ? of_sum : at::Tensor(), {}};
+    return {of_x, of_weight, of_bias, has_residual ? of_sum : at::Tensor(), {}, {}};
   }
 };
 
@@ -211,16 +214,17 @@ at::Tensor convolve_pixels(const at::Tensor& x, const at::Tensor& kernel, const 
 
 }  // namespace
 
-at::Tensor norm_and_relu(const at::Tensor& x, const NormTensors& norm, const at::Tensor& residual) {
+at::Tensor norm_and_relu(const at::Tensor& x, const NormTensors& norm, const at::Tensor& residual, float ceiling) {
   return NormAndRelu::apply(x, norm.weight, norm.bias, residual.defined() ? std::optional(residual) : std::nullopt,
-                            &norm);
+                            &norm, ceiling);
 }
 
 at::Tensor convolve_on_cpu(const at::Tensor& x, const at::Tensor& kernel, const at::Tensor& bias,
                            const op::Convolution& op) {
+  if (op.depthwise) return at::conv2d(x, kernel, bias, op.stride, op.padding(), op.dilation, op.groups());
   const int64_t side = x.size(2) == x.size(3) ? x.size(2) : INT32_MAX;
   if (side <= 4 && op.kernel == 1 && op.stride == 1) return convolve_pixels(x, kernel, bias);
-  if (side <= op.stride && op.kernel == 3 && op.dilation == 1) {
+  if (side <= op.stride && op.kernel == 3 && op.padding() == 1) {
     // One pixel comes out, and the other taps meet only padding.
     const auto in_one_pixel = [](const at::Tensor& map) {
       return map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, 1, 1});

@@ -17,9 +17,9 @@ struct NormTensors {
   at::Tensor running_variance;
 };
 
-/// A batch norm in training, the sum with `residual` if that is defined, and a ReLU: two passes over a float32 map
-/// each way, in place of five.
-at::Tensor norm_and_relu(const at::Tensor& x, const NormTensors& norm, const at::Tensor& residual);
+/// A batch norm in training, the sum with `residual` if that is defined, and a ReLU up to `ceiling`: two passes over a
+/// float32 map each way, in place of five.
+at::Tensor norm_and_relu(const at::Tensor& x, const NormTensors& norm, const at::Tensor& residual, float ceiling);
 
 /// A small chip shrinks to maps of one to four pixels, for which oneDNN has no good kernels. This puts them in shapes
 /// for which it has.

@@ -4,6 +4,7 @@
 
 #include "inference/batch.h"
 #include "inference/torch/device_classifier.h"
+#include "inference/torch/torch_inspector.h"
 
 namespace cropmap::inference {
 namespace {
@@ -14,7 +15,10 @@ class TorchPredictor final : public Predictor {
       : runner_(model, device, precision), task_(model.contract.task) {}
 
   int class_count() const override { return runner_.class_count(); }
-  int batch_size() const override { return task_ == Task::patches ? 256 : 8; }
+  int batch_size() const override {
+    if (task_ == Task::photos) return 16;
+    return task_ == Task::patches ? 256 : 8;
+  }
 
   std::vector<Block> predict(std::span<const Block> tiles) const override {
     at::Tensor probabilities;
@@ -42,6 +46,6 @@ std::unique_ptr<Predictor> make_predictor(const Model& model, const Device& devi
 
 }  // namespace
 
-extern "C" const TorchModule cropmap_torch{gpu_count, make_predictor, make_device_classifier};
+extern "C" const TorchModule cropmap_torch{gpu_count, make_predictor, make_device_classifier, make_inspector};
 
 }  // namespace cropmap::inference

@@ -4,6 +4,7 @@
 
 #include "core/predictor.h"
 #include "inference/device.h"
+#include "inference/inspector.h"
 #include "inference/model.h"
 #include "inference/module.h"
 #include "tiling/tile_classifier.h"
@@ -19,6 +20,7 @@ struct TorchModule {
   /// Normalises, predicts, blends and decides on the device.
   std::unique_ptr<tiling::TileClassifier> (*make_classifier)(const Model&, const Device&, Precision,
                                                              const tiling::TileLayout&);
+  Inspector (*make_inspector)(const Model&, const Device&);
 };
 
 inline const TorchModule& torch_module() { return load_module<TorchModule>("torch"); }

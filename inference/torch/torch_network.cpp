@@ -9,36 +9,37 @@
 #include <ATen/ops/conv_transpose2d.h>
 #include <ATen/ops/cudnn_convolution_add_relu.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/gelu.h>
 #include <ATen/ops/hardswish.h>
+#include <ATen/ops/hardtanh.h>
+#include <ATen/ops/layer_norm.h>
 #include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/upsample_bilinear2d.h>
+#include <c10/core/GradMode.h>
 
+#include <cmath>
 #include <utility>
 
 #include "inference/attention_blocks.h"
 #include "inference/folding.h"
 #include "inference/torch/cpu_training.h"
+#include "inference/torch/operations.h"
+#include "inference/windows.h"
 
 namespace cropmap::inference {
 namespace {
 
 constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
 
-/// A sum and a division: the gradient of mean() would be a full map, of a layout that slows all that follows.
-at::Tensor mean_over(const at::Tensor& x, at::IntArrayRef dimensions) {
-  // In half precision the sum would overflow.
-  if (x.scalar_type() == at::kHalf) return x.mean(dimensions, true);
-  const at::Tensor sum = x.sum(dimensions, true);
-  return sum * (static_cast<double>(sum.numel()) / static_cast<double>(x.numel()));
-}
-
 /// `x` is overwritten.
 at::Tensor finished(const at::Tensor& x, const at::Tensor& residual, Activation activation) {
   if (residual.defined()) x.add_(residual);
   if (activation == Activation::relu) return x.relu_();
   if (activation == Activation::sigmoid) return x.sigmoid_();
+  if (activation == Activation::relu6) return at::hardtanh(x, 0, 6);
+  if (activation == Activation::gelu) return at::gelu(x);
   return activation == Activation::hardswish ? at::hardswish(x) : x;
 }
 
@@ -52,7 +53,8 @@ at::Tensor convolve_folded(const at::Tensor& x, const TorchNetwork::Folded& fold
   const bool fuses = x.is_cuda() && at::detail::getCUDAHooks().compiledWithCuDNN() &&
                      op.activation == Activation::relu && op.dilation == 1 && kernel.size(0) % 8 == 0 &&
                      kernel.size(1) % 8 == 0;
-  if (!fuses) return finished(at::conv2d(x, kernel, bias, stride, padding, dilation), residual, op.activation);
+  if (!fuses)
+    return finished(at::conv2d(x, kernel, bias, stride, padding, dilation, op.groups()), residual, op.activation);
   // The form without an addend adds zero times uninitialised memory, which may hold a NaN.
   const at::Tensor addend =
       residual.defined()
@@ -69,6 +71,7 @@ struct Runner {
   const std::vector<at::Tensor>& values;
   const Node& node;
   bool training;
+  bool priming;
 
   const at::Tensor& input(std::size_t index = 0) const { return values[node.inputs[index].node]; }
   at::Tensor cast(const at::Tensor& parameter) const { return parameter.to(input().scalar_type()); }
@@ -88,26 +91,91 @@ struct Runner {
   at::Tensor normalised_and_finished(const at::Tensor& x, const std::string& norm, const at::Tensor& residual,
                                      Activation activation) const {
     if (norm.empty()) return finished(x, residual, activation);
-    const bool fuses = training && x.is_cpu() && x.scalar_type() == at::kFloat && activation == Activation::relu;
-    return fuses ? norm_and_relu(x, norm_called(norm), residual) : finished(normalised(x, norm), residual, activation);
+    const bool clips = activation == Activation::relu || activation == Activation::relu6;
+    const bool fuses = training && x.is_cpu() && x.scalar_type() == at::kFloat && clips;
+    return fuses ? norm_and_relu(x, norm_called(norm), residual, activation == Activation::relu6 ? 6 : INFINITY)
+                 : finished(normalised(x, norm), residual, activation);
   }
+
+  at::Tensor all_inputs() const {
+    std::vector<at::Tensor> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const Value value : node.inputs) inputs.push_back(values[value.node]);
+    return inputs.size() == 1 ? input() : at::cat(inputs, 1);
+  }
+
+  void make_transparent(const at::Tensor& x, const std::string& name) const {
+    const NormTensors norm = norm_called(name);
+    const at::Tensor exact = x.to(at::kFloat);
+    norm.bias.copy_(norm.running_mean.copy_(exact.mean({0, 2, 3})));
+    norm.weight.copy_((norm.running_variance.copy_(exact.var({0, 2, 3}, false)) + kNormEpsilon).sqrt());
+  }
+
+  at::Tensor operator()(const auto& op) const { return applied(op, input()); }
 
   at::Tensor operator()(const op::Input& /*op*/) const { return values.front(); }
 
   at::Tensor operator()(const op::Convolution& op) const {
-    std::vector<at::Tensor> inputs;
-    inputs.reserve(node.inputs.size());
-    for (const Value value : node.inputs) inputs.push_back(values[value.node]);
-    const at::Tensor joined = inputs.size() == 1 ? input() : at::cat(inputs, 1);
+    const at::Tensor joined = all_inputs();
     const at::Tensor residual = op.residual ? values[op.residual->node] : at::Tensor();
     if (const auto* folded = network.folded(op.name)) return convolve_folded(joined, *folded, op, residual);
 
     at::Tensor kernel = weight(op.name);
     if (!op.inner.empty()) kernel = kernel.flatten(1).mm(weight(op.inner).flatten(1)).view({op.outputs, -1, 1, 1});
-    const at::Tensor bias = op.bias ? cast(network.parameter(op.name + ".bias")) : at::Tensor();
-    const at::Tensor x = joined.is_cpu() ? convolve_on_cpu(joined, cast(kernel), bias, op)
-                                         : at::conv2d(joined, cast(kernel), bias, op.stride, op.padding(), op.dilation);
+    at::Tensor bias = op.bias ? network.parameter(op.name + ".bias") : at::Tensor();
+    if (!op.gain.empty()) {
+      kernel = kernel * network.parameter(op.gain).view({-1, 1, 1, 1});
+      bias = bias * network.parameter(op.gain);
+    }
+    if (op.bias) bias = cast(bias);
+    const at::Tensor x =
+        joined.is_cpu() ? convolve_on_cpu(joined, cast(kernel), bias, op)
+                        : at::conv2d(joined, cast(kernel), bias, op.stride, op.padding(), op.dilation, op.groups());
+    if (priming && op.starts_transparent) make_transparent(x, op.norm);
     return normalised_and_finished(x, op.norm, residual, op.activation);
+  }
+
+  at::Tensor operator()(const op::Add& /*op*/) const { return input() + input(1); }
+
+  at::Tensor operator()(const op::Concatenate& /*op*/) const { return all_inputs(); }
+
+  at::Tensor operator()(const op::Slice& op) const {
+    return input().narrow(1, op.first, node.channels).contiguous(kChannelsLast);
+  }
+
+  at::Tensor operator()(const op::LayerNorm& op) const {
+    return at::layer_norm(input().permute({0, 2, 3, 1}), node.channels, cast(weight(op.name)),
+                          cast(network.parameter(op.name + ".bias")), op.epsilon)
+        .permute({0, 3, 1, 2});
+  }
+
+  at::Tensor operator()(const op::WindowAttention& op) const {
+    constexpr std::int64_t kPixels = op::WindowAttention::kPixels;
+    constexpr std::int64_t kWidth = op::WindowAttention::kHeadWidth;
+    const TorchNetwork::Blocks& windows = network.blocks(op.name);
+    const std::int64_t batch = input().size(0);
+    const std::int64_t heads = node.channels / kWidth;
+    // A head of each window is taken for a head of its own, so that one mask serves the whole batch.
+    const std::vector<at::Tensor> parts = input()
+                                              .permute({0, 2, 3, 1})
+                                              .flatten(1, 2)
+                                              .index_select(1, windows.queries)
+                                              .view({batch, -1, kPixels, 3, heads, kWidth})
+                                              .permute({3, 0, 1, 4, 2, 5})
+                                              .flatten(2, 3)
+                                              .unbind();
+    const at::Tensor biases =
+        network.parameter(op.bias_table()).t().index_select(1, windows.keys).view({heads, kPixels, kPixels});
+    const at::Tensor scores =
+        parts[0].matmul(parts[1].transpose(2, 3)) / std::sqrt(kWidth) + cast(biases + windows.mask).flatten(0, 1);
+    return scores.softmax(3)
+        .matmul(parts[2])
+        .unflatten(1, {-1, heads})
+        .transpose(2, 3)
+        .reshape({batch, -1, node.channels})
+        .index_select(1, windows.places)
+        .view({batch, op.side, op.side, -1})
+        .permute({0, 3, 1, 2});
   }
 
   at::Tensor operator()(const op::UpConvolution& op) const {
@@ -209,6 +277,14 @@ TorchNetwork::TorchNetwork(Graph graph, const Weights& weights, const Device& de
     parameters_[parameter.name] = tensor_of(weights.at(parameter.name), device_);
   }
   for (const Node& node : graph_.nodes()) {
+    if (const auto* attention = std::get_if<op::WindowAttention>(&node.operation)) {
+      const Windows windows = windows_of(*attention);
+      blocks_[attention->name] = {at::tensor(windows.pixels).to(device_),
+                                  at::tensor(windows.offsets).to(device_),
+                                  at::tensor(windows.places).to(device_),
+                                  tensor_of(windows.mask, device_).contiguous(),
+                                  {}};
+    }
     const auto* mix = std::get_if<op::AttentionMix>(&node.operation);
     if (mix == nullptr) continue;
     const AttentionBlocks blocks = attention_blocks(mix->side, op::AttentionMix::kReach);
@@ -231,12 +307,22 @@ void TorchNetwork::fold(const Weights& weights, at::ScalarType type) {
   }
 }
 
-at::Tensor TorchNetwork::forward(const at::Tensor& batch, bool training) const {
+at::Tensor TorchNetwork::forward(const at::Tensor& batch, bool training, const Watcher& watcher) const {
+  return run(batch, training, false, watcher);
+}
+
+void TorchNetwork::prime(const at::Tensor& batch) const {
+  const c10::NoGradGuard no_gradients;
+  run(batch, true, true, nullptr);
+}
+
+at::Tensor TorchNetwork::run(const at::Tensor& batch, bool training, bool priming, const Watcher& watcher) const {
   std::vector<at::Tensor> values(graph_.nodes().size());
   values.front() = batch;
   for (int index = 0; std::cmp_less(index, values.size()); ++index) {
     const Node& node = graph_.nodes()[index];
-    values[index] = std::visit(Runner{*this, values, node, training}, node.operation);
+    values[index] = std::visit(Runner{*this, values, node, training, priming}, node.operation);
+    if (watcher) watcher(index, values[index]);
     for (const Value value : node.reads()) {
       if (last_readers_[value.node] == index) values[value.node].reset();
     }

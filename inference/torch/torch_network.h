@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -17,8 +18,13 @@ class TorchNetwork {
  public:
   TorchNetwork(Graph graph, const Weights& weights, const Device& device);
 
+  /// Is shown each node's output, and may replace it.
+  using Watcher = std::function<void(int node, at::Tensor&)>;
+
   /// Class scores for a batch, computed in the batch's precision. Training uses and updates the batch statistics.
-  at::Tensor forward(const at::Tensor& batch, bool training) const;
+  at::Tensor forward(const at::Tensor& batch, bool training, const Watcher& watcher = nullptr) const;
+  /// Sets the norms that start transparent, by this batch.
+  void prime(const at::Tensor& batch) const;
 
   /// For inference only: folds `weights`, which are those it was made with, into convolutions of `type`.
   void fold(const Weights& weights, at::ScalarType type);
@@ -30,7 +36,8 @@ class TorchNetwork {
   /// Null unless `fold` was called.
   const Folded* folded(const std::string& name) const { return folded_.empty() ? nullptr : &folded_.at(name); }
 
-  /// AttentionBlocks and the pixels' positions, on the device.
+  /// AttentionBlocks and the pixels' positions, on the device. For Windows, `queries` are the pixels and `keys` the
+  /// offsets.
   struct Blocks {
     at::Tensor queries;
     at::Tensor keys;
@@ -46,6 +53,8 @@ class TorchNetwork {
   Weights weights() const;
 
  private:
+  at::Tensor run(const at::Tensor& batch, bool training, bool priming, const Watcher& watcher) const;
+
   Graph graph_;
   std::vector<int> last_readers_;
   at::Device device_;

@@ -36,6 +36,7 @@ Command evaluate_command();
 Command vectorize_command();
 Command stats_command();
 Command sample_command();
+Command predict_command();
 Command export_command();
 Command simulate_command();
 

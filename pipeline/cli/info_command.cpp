@@ -53,7 +53,9 @@ void print_model(const Report& model, std::ostream& out) {
   }
   if (model["network"].contains("without")) line(out, "Without", listed(model["network"]["without"]));
   if (model.contains("patch")) line(out, "Patch", model["patch"].dump());
-  line(out, "Tile", model["tile"].dump());
+  if (model["network"].contains("backbone")) line(out, "Backbone", model["network"]["backbone"]);
+  if (model.contains("photo_size")) line(out, "Photo size", model["photo_size"].dump());
+  if (model["task"] != "photo_classification") line(out, "Tile", model["tile"].dump());
   print_imagery(model, out);
   for (const Report& entry : model["legend"]) line(out, "Class " + entry["value"].dump(), entry["name"]);
   if (const Report& scores = model["validation"]; !scores.is_null()) {

@@ -72,7 +72,7 @@ int run_program(const std::vector<std::string>& words, std::ostream& out, std::o
     const std::vector commands{info_command(),      prepare_command(),     train_command(),        map_command(),
                                batch_command(),     batch_scene_command(), batch_survey_command(), evaluate_command(),
                                vectorize_command(), stats_command(),       sample_command(),       chips_command(),
-                               export_command(),    simulate_command()};
+                               predict_command(),   export_command(),      simulate_command()};
     if (words.empty()) {
       print_overview(commands, errors);
       return kBadInput;

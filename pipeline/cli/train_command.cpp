@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "core/text.h"
+#include "inference/networks/backbones/backbone.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/map_options.h"
@@ -45,6 +46,21 @@ std::optional<TeacherOptions> read_teacher(const Arguments& arguments) {
   return TeacherOptions{{arguments.text("teacher")}, arguments.all("imagery")};
 }
 
+PhotoOptions read_photos(const Arguments& arguments) {
+  refuse_without(arguments, "group-by", {"groups"});
+  PhotoOptions options{arguments.integer("size", 64, inference::Contract::kLargestPhotoSize), std::nullopt,
+                       arguments.text("group-by"), arguments.text("groups"), arguments.has("as-scenes")};
+  if (!arguments.has("split")) return options;
+  std::string text = arguments.text("split");
+  std::ranges::replace(text, ':', ',');
+  const std::vector<double> shares = parse_numbers(text).value_or(std::vector<double>());
+  if (shares.size() != 3 || shares[0] <= 0 || shares[1] <= 0 || shares[2] < 0)
+    throw InputError("--split takes shares for training, validation and test, such as 7:1:2, not '{}'.",
+                     arguments.text("split"));
+  options.shares = {shares[0], shares[1], shares[2]};
+  return options;
+}
+
 Report run(const Arguments& arguments, Progress& progress) {
   refuse_without(arguments, "val", {"val-labels", "val-pan", "val-stack"});
   return train({.scenes = arguments.operands(),
@@ -57,6 +73,8 @@ Report run(const Arguments& arguments, Progress& progress) {
                 .folds = arguments.integer("folds", 2, 20).value_or(1),
                 .network = arguments.text("network"),
                 .without = read_names(arguments, "without"),
+                .backbone = arguments.text("backbone"),
+                .photos = read_photos(arguments),
                 .pretrained = arguments.text("pretrained"),
                 .earlier = arguments.text("from"),
                 .teacher = read_teacher(arguments),
@@ -70,18 +88,31 @@ Report run(const Arguments& arguments, Progress& progress) {
                progress);
 }
 
+void print_folds(const Report& report, std::ostream& out) {
+  const Report& folds = report["folds"];
+  const auto spread = [&](const char* score) {
+    return std::format("{:.3f} ± {:.3f}", folds[score]["mean"].get<double>(), folds[score]["deviation"].get<double>());
+  };
+  out << std::format("That is fold {}, the best{}. Over all {}, the mean IoU is {}, and the accuracy {}.\n",
+                     folds["kept"].dump(), report["test"].is_null() ? "" : " in validation",
+                     folds["mean_iou"]["each"].size(), spread("mean_iou"), spread("overall_accuracy"));
+}
+
 void print(const Report& report, std::ostream& out) {
-  out << std::format("Trained {}{} in {}{}. {} on the {}validation ground:\n", report["network"].get<std::string>(),
+  const bool tested = !report["test"].is_null();
+  const std::string ground = report.contains("splits") ? "photos" : "ground";
+  out << std::format("Trained {}{} in {}{}. {} on the {}{} {}:\n", report["network"].get<std::string>(),
                      report["steps"] == 0 ? "" : std::format(" for {} steps", report["steps"].dump()),
                      duration_text(report["seconds"]), report["stopped_early"] ? ", and stopped early" : "",
                      report["validated_against"] == "teacher" ? "Agreement with the teacher" : "Scores",
-                     report["simulated"] ? "simulated " : "");
-  print_scores(report["validation"], out);
-  if (const Report& folds = report["folds"]; !folds.is_null()) {
-    const Report& scores = folds["mean_iou"];
-    out << std::format("That is fold {}, the best. Over all {}, the mean IoU is {:.3f} ± {:.3f}.\n",
-                       folds["kept"].dump(), scores["each"].size(), scores["mean"].get<double>(),
-                       scores["deviation"].get<double>());
+                     report["simulated"] ? "simulated " : "", tested ? "test" : "validation", ground);
+  print_scores(report[tested ? "test" : "validation"], out);
+  if (!report["folds"].is_null()) print_folds(report, out);
+  if (report.contains("splits")) {
+    const Report& split = report["splits"][report["folds"].is_null() ? 0 : report["folds"]["kept"].get<int>() - 1];
+    out << std::format(
+        "Photos: {} for training, {} for validation and {} for the test, with {} duplicates among them.\n",
+        split["train"].dump(), split["validation"].dump(), split["test"].dump(), report["duplicates"].dump());
   }
   std::vector<std::string> features;
   for (const Report& feature : report["features"]) {
@@ -103,6 +134,19 @@ Command train_command() {
     if (network.without.empty() && !network.modules.empty())
       modules.push_back(std::format("{} of {}", joined(network.modules, ", "), network.name));
   }
+  std::vector<std::string> backbones;
+  for (const inference::Backbone& backbone : inference::backbones()) backbones.push_back(backbone.name);
+  const Options photos{
+      "Photos",
+      {{"backbone", "NAME",
+        "of rfdaf-net: " + joined(backbones, ", ") + " (default: mobilenetv2; on a GPU, convnext-base)"},
+       {"size", "N",
+        "a classifier's input side (default: the network's); for masks, the longest side (default: up to 1024)"},
+       {"split", "A:B:C",
+        "the shares for training, validation and test (default: 7:1:2, or the folders of those names)"},
+       {"group-by", "COLUMN", "keep the photos that agree in this column of files.csv on one side of the split"},
+       {"groups", "CSV", "another table for that, which names the photos in its column file or name"},
+       {"as-scenes", "", "read JPEG and PNG images with masks as scenes: never shrunk, and split by region"}}};
   const Options model{
       "Model",
       {{"output,o", "FILE", "the model to write, a .safetensors file"},
@@ -124,7 +168,7 @@ Command train_command() {
        {"learning-rate", "RATE", "at its peak (default: the network's)"},
        {"augment", "NAMES",
         "none, paper, or any of flips, drift, rotation, scale, brightness, contrast, saturation, sharpness, noise, "
-        "blur (default: flips,drift; for 8-bit colour also brightness,contrast,saturation)"},
+        "blur, translation, hue, clahe (default: what suits the imagery)"},
        {"balance", "N", "from 0 (default), to draw every labelled pixel alike, to 1, for every class alike"},
        {"balance-areas", "USE", "auto (default) makes mapped areas match complete labels; none does not"},
        {"seed", "N", "for the weights, the split and the chips (default: 0)"},
@@ -142,11 +186,11 @@ Command train_command() {
       {{"teacher", "MODEL", "also learn from this model's answers; then --labels may be left out"},
        {"imagery", "SCENE", "a further scene for the teacher to label; may be repeated", true}}};
   return {"train",
-          "Train a model on scenes and their labels.",
+          "Train a model on scenes and their labels, or on photos.",
           "DATA...",
           "cropmap train scene.tif --labels parcels.gpkg --classes classes.csv --network lite --minutes 5 -o "
           "crops.safetensors",
-          with_scene_options({model, label_options(), gathering_options(), recipe, validation, distillation}),
+          with_scene_options({model, label_options(), gathering_options(), recipe, validation, photos, distillation}),
           run,
           print};
 }

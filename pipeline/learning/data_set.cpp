@@ -1,30 +1,23 @@
 #include "pipeline/learning/data_set.h"
 
 #include <map>
+#include <ranges>
 #include <regex>
 
 #include "core/text.h"
 #include "io/folders.h"
+#include "io/photo.h"
 #include "io/scene_finder.h"
 
 namespace cropmap::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
+using io::entry_called;
 
 bool is_plain_folder(const std::string& path) {
   return fs::is_directory(path) && !io::is_raster_folder(path) &&
          lower_case(fs::path(path).extension().string()) != ".gdb";
-}
-
-/// The first of the `names` that `folder` has, in any letter case; empty if it has none.
-fs::path entry_called(const fs::path& folder, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      if (lower_case(entry.path().filename().string()) == name) return entry.path();
-    }
-  }
-  return {};
 }
 
 struct Name {
@@ -38,7 +31,7 @@ struct Name {
 
 Name name_of(const fs::path& file) {
   static const std::regex pattern(
-      R"((.+?)([_.-](?:masks?|labels?|gt))?\.(?:(tiff?|png|jpe?g|bmp|vrt|img|tar\.gz|tgz|zip)|(json|geojson|gpkg|shp)))");
+      R"((.+?)([_.-](?:masks?|labels?|gt))?\.(?:(tiff?|png|jpe?g|bmp|webp|vrt|img|tar\.gz|tgz|zip)|(json|geojson|gpkg|shp)))");
   const std::string name = lower_case(file.filename().string());
   std::smatch match;
   if (!std::regex_match(name, match, pattern)) return {};
@@ -168,6 +161,61 @@ DataSet list_data(const std::vector<std::string>& paths, const std::vector<std::
         "on each first.",
         set.examples.size());
   return set;
+}
+
+DataSet list_class_folders(const std::vector<std::string>& paths, Progress& progress) {
+  DataSet set;
+  const auto add = [&](const fs::path& folder, std::vector<Example>& examples) {
+    std::vector<std::string> loose;
+    for (const fs::path& photo : folder.empty() ? std::vector<fs::path>() : io::photos_under(folder)) {
+      const fs::path below = photo.lexically_relative(folder);
+      if (below.has_parent_path()) {
+        examples.push_back({photo, *below.begin()});
+      } else {
+        loose.push_back(below);
+      }
+    }
+    if (!loose.empty() && !examples.empty())
+      progress.warn(
+          std::format("These files of {} lie in no class's folder, and are left out: {}.", folder, listed(loose)));
+  };
+  for (const std::string& path : paths) {
+    if (!fs::is_directory(path))
+      throw InputError("{} is not a folder. Give one that has a folder of photos for each class.", path);
+    const std::size_t before = set.all().size();
+    const fs::path training = entry_called(path, {"train", "training"});
+    add(training.empty() ? fs::path(path) : training, set.examples);
+    if (!training.empty()) {
+      add(entry_called(path, {"val", "valid", "validation"}), set.validation);
+      add(entry_called(path, {"test", "testing"}), set.test);
+    }
+    if (set.all().size() == before)
+      throw InputError("{} has no folders with photos. Put each class's photos in a folder of its name.", path);
+    if (set.classes.empty()) set.classes = entry_called(path, {"classes.csv"});
+  }
+  return set;
+}
+
+std::vector<Example> DataSet::all() const {
+  std::vector<Example> list = examples;
+  append(list, validation);
+  append(list, test);
+  return list;
+}
+
+std::vector<Example> DataSet::last_split(Progress& progress) const {
+  if (test.empty() && validation.empty()) return examples;
+  progress.note(std::format("Scoring the folder {}.", test.empty() ? "val" : "test"));
+  return test.empty() ? validation : test;
+}
+
+bool are_photos(const std::vector<Example>& examples, const SceneOptions& options) {
+  constexpr std::size_t kLookedAt = 10;
+  const bool described = !options.raster.band_names.empty() || options.raster.scale || options.resolution ||
+                         !options.indices.empty() ||
+                         options.for_another("").named_files().size() + options.later_dates.size() > 0;
+  return !described && std::ranges::any_of(examples | std::views::take(kLookedAt),
+                                           [](const Example& example) { return io::is_plain_photo(example.scene); });
 }
 
 void require_labels(const std::vector<Example>& examples) {

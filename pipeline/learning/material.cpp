@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "io/legend_file.h"
 #include "pipeline/conform.h"
+#include "pipeline/learning/photo_material.h"
 #include "preprocess/bands.h"
 #include "training/trained_ground.h"
 
@@ -10,12 +11,6 @@ namespace cropmap::pipeline {
 namespace {
 
 using training::LabelledGround;
-
-LabelledGround normalised(LabelledGround ground, const inference::Contract& contract) {
-  for (training::LabelledScene& scene : ground.scenes)
-    scene.image = preprocess::normalised(scene.image, contract.statistics);
-  return ground;
-}
 
 void warn_of_one_sided_classes(const training::Split& split, const Legend& legend, Progress& progress) {
   const auto only_in = [&](const LabelledGround& ground, const LabelledGround& other) {
@@ -119,9 +114,28 @@ void add_lessons(Material& material, const Scene& scene, const inference::Model&
 
 }  // namespace
 
-Material gather_material(const TrainOptions& options, int margin, Progress& progress) {
+LabelledGround normalised(LabelledGround ground, const inference::Contract& contract) {
+  for (training::LabelledScene& scene : ground.scenes)
+    scene.image = preprocess::normalised(scene.image, contract.statistics);
+  return ground;
+}
+
+Material gather_material(const TrainOptions& options, const inference::Network& network,
+                         const inference::Contract& earlier, Progress& progress) {
+  // Fewer are shared out by region, as scenes are.
+  constexpr std::size_t kFewestPhotos = 3;
+  if (network.task == inference::Task::photos) return from_class_folders(options, network, earlier, progress);
   GatherOptions gathering = options.gathering;
   const DataSet data = list_data(options.scenes, options.labels, gathering.scene, progress);
+  const bool may_be_photos = network.task == inference::Task::segmentation && !options.teacher &&
+                             !options.photos.as_scenes && gathering.used_bands.empty() &&
+                             data.examples.size() >= kFewestPhotos;
+  if (may_be_photos && are_photos(data.examples, gathering.scene))
+    return from_masked_photos(options, data, earlier, progress);
+  if (options.photos.any_given())
+    throw InputError("--size, --split and --group-by are for a folder of photos, and {} is read as scenes.",
+                     options.scenes.front());
+  const int margin = recipe_for(options, network, {}).sampling.chip_size;
   const std::string classes = gathering.reference.classes.empty() ? data.classes : gathering.reference.classes;
   Legend legend = classes.empty() ? Legend() : io::read_legend(classes);
   if (!options.teacher) return from_labels(options, gathering, data, legend, margin, progress);

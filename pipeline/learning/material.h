@@ -18,7 +18,10 @@ struct Material {
   Report facts{};
 };
 
-/// `margin` is how far from a label a chip may reach.
-Material gather_material(const TrainOptions& options, int margin, Progress& progress);
+/// `earlier` is that of the model that is fine-tuned, or else empty.
+Material gather_material(const TrainOptions& options, const inference::Network& network,
+                         const inference::Contract& earlier, Progress& progress);
+
+training::LabelledGround normalised(training::LabelledGround ground, const inference::Contract& contract);
 
 }  // namespace cropmap::pipeline

@@ -13,11 +13,11 @@ namespace fs = std::filesystem;
 
 std::string load_pretrained(const std::string& request, inference::Model& model, Progress& progress) {
   const inference::Network& network = model.network();
-  if (request == "none" || (request.empty() && network.backbone.empty())) return "none";
-  if (network.backbone.empty())
-    throw InputError("{} has no backbone, so it takes no --pretrained weights.", network.name);
+  const std::string published = model.published_weights();
+  if (request == "none" || (request.empty() && published.empty())) return "none";
+  if (published.empty()) throw InputError("{} has no backbone, so it takes no --pretrained weights.", network.name);
 
-  const std::string& name = request.empty() ? network.backbone : request;
+  const std::string& name = request.empty() ? published : request;
   const bool on_hub = request.empty() || (!fs::exists(name) && !name.ends_with(".safetensors") &&
                                           std::regex_match(name, std::regex(R"(\w[\w.-]*/\w[\w.-]*)")));
   try {

@@ -6,8 +6,27 @@ namespace cropmap::pipeline {
 
 using inference::Task;
 
+namespace {
+
+void check_photo_options(const TrainOptions& options, const inference::Network& network) {
+  if (!options.backbone.empty() && !network.takes_any_backbone)
+    throw InputError("{} has no choice of backbone. Leave --backbone out.", network.name);
+  if (network.task != Task::photos) return;
+  if (!options.labels.empty() || options.teacher || options.recipe.chip_size || options.tile_size ||
+      options.object_size || options.photos.as_scenes) {
+    throw InputError(
+        "{} classifies whole photos, which it takes in a folder for each class. So it takes none of --labels, "
+        "--teacher, "
+        "--chip, --tile, --object-size and --as-scenes; --size sets the side of its input.",
+        network.name);
+  }
+}
+
+}  // namespace
+
 void check_options(const TrainOptions& options, const inference::Network& network) {
   inference::modules_off(network, options.without);
+  check_photo_options(options, network);
   const RecipeOptions& given = options.recipe;
   const int chip_size = recipe_for(options, network, {}).sampling.chip_size;
   if (network.task == Task::patches && !inference::is_patch_size(chip_size))
@@ -40,7 +59,8 @@ training::Recipe recipe_for(const TrainOptions& options, const inference::Networ
       given.from_paper ? training::paper_recipe(network) : training::default_recipe(network, imagery);
   if (given.seconds || given.epochs || given.steps) {
     recipe.seconds = given.seconds;
-    recipe.epochs = given.epochs;
+    // Photos are few, and more time than their epochs take would not help.
+    if (!given.seconds || imagery.photo_size == 0) recipe.epochs = given.epochs;
     recipe.steps = given.steps;
   }
   if (!options.earlier.empty() && !given.from_paper) recipe.learning_rate *= kFineTuningRate;
@@ -49,6 +69,11 @@ training::Recipe recipe_for(const TrainOptions& options, const inference::Networ
   recipe.sampling = {
       given.chip_size.value_or(recipe.sampling.chip_size), given.balance.value_or(recipe.sampling.balance),
       given.augmentation.value_or(recipe.sampling.augmentation), static_cast<std::uint64_t>(given.seed.value_or(0))};
+  if (imagery.photo_size > 0 && network.task == Task::photos) recipe.sampling.chip_size = imagery.photo_size;
+  const training::Augmentation& changes = recipe.sampling.augmentation;
+  if ((changes.hue || changes.clahe) && !imagery.bands.empty() &&
+      (imagery.bands.size() != 3 || imagery.kind != ValueKind::colour8))
+    throw InputError("--augment hue and clahe are for three bands of 8-bit colour.");
   recipe.device = given.device;
   recipe.allow_half_precision = given.allow_half_precision;
   recipe.repeatable = given.seed && !given.seconds;
@@ -56,12 +81,15 @@ training::Recipe recipe_for(const TrainOptions& options, const inference::Networ
 }
 
 Report report_recipe(const training::Recipe& recipe) {
-  return {{"seconds", or_null(recipe.seconds)},    {"epochs", or_null(recipe.epochs)},
-          {"steps", or_null(recipe.steps)},        {"patience_epochs", or_null(recipe.patience_epochs)},
-          {"chip", recipe.sampling.chip_size},     {"batch", recipe.batch_size},
-          {"learning_rate", recipe.learning_rate}, {"weight_decay", recipe.weight_decay},
-          {"balance", recipe.sampling.balance},    {"augment", recipe.sampling.augmentation.names()},
-          {"seed", recipe.sampling.seed}};
+  Report report{{"seconds", or_null(recipe.seconds)},    {"epochs", or_null(recipe.epochs)},
+                {"steps", or_null(recipe.steps)},        {"patience_epochs", or_null(recipe.patience_epochs)},
+                {"chip", recipe.sampling.chip_size},     {"batch", recipe.batch_size},
+                {"learning_rate", recipe.learning_rate}, {"weight_decay", recipe.weight_decay},
+                {"balance", recipe.sampling.balance},    {"augment", recipe.sampling.augmentation.names()},
+                {"seed", recipe.sampling.seed}};
+  if (recipe.backbone_rate != 1) report["backbone_learning_rate"] = recipe.backbone_rate * recipe.learning_rate;
+  if (recipe.plain_descent) report["optimiser"] = "sgd";
+  return report;
 }
 
 }  // namespace cropmap::pipeline

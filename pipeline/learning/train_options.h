@@ -23,6 +23,20 @@ struct RecipeOptions {
   bool allow_half_precision = true;
 };
 
+/// What applies only to photos.
+struct PhotoOptions {
+  std::optional<int> size;
+  /// For training, validation and test.
+  std::optional<std::array<double, 3>> shares;
+  /// A column of a table that names the photos, and that table if it is not the files.csv beside them.
+  std::string group_by;
+  std::string groups;
+  /// Images with masks are scenes, whatever they look like.
+  bool as_scenes = false;
+
+  bool any_given() const { return size || shares || !group_by.empty(); }
+};
+
 struct TrainOptions {
   /// As `list_data` takes them. With a teacher there may be no labels.
   std::vector<std::string> scenes;
@@ -37,6 +51,9 @@ struct TrainOptions {
   /// May be empty if there is an `earlier` model.
   std::string network;
   std::vector<std::string> without;
+  /// Empty for the one that suits the device.
+  std::string backbone;
+  PhotoOptions photos;
   /// As `load_pretrained` takes it.
   std::string pretrained;
   /// A model to fine-tune; empty for none.

@@ -11,6 +11,7 @@ namespace cropmap::pipeline {
 Report public_contract(const inference::Contract& contract) {
   Report json = inference::to_json(contract);
   json.erase("trained_on");
+  json.erase("trained_photos");
   return json;
 }
 

@@ -6,6 +6,7 @@
 #include "io/crs.h"
 #include "io/qgis_style.h"
 #include "pipeline/report/markup.h"
+#include "pipeline/report/templates.h"
 
 namespace cropmap::pipeline {
 namespace {

@@ -5,9 +5,6 @@
 
 namespace cropmap::pipeline {
 
-/// page.html, with its slots in double braces.
-std::string_view page_template();
-
 struct PageExtras {
   /// The URL of a picture that lies over the others.
   std::string overlay{};

@@ -1,10 +1,12 @@
 // ccache:disable
 #include "io/embed.h"
+#include "pipeline/report/templates.h"
 
 namespace cropmap::pipeline {
 
-CROPMAP_EMBED(page_template, "pipeline/report/page.html")  // NOLINT(misc-use-internal-linkage): page.h declares it
-// NOLINTNEXTLINE(misc-use-internal-linkage): training_page.h declares it
+CROPMAP_EMBED(page_template, "pipeline/report/page.html")
 CROPMAP_EMBED(training_template, "pipeline/report/training.html")
+CROPMAP_EMBED(photos_template, "pipeline/report/photos.html")
+CROPMAP_EMBED(sheet_style, "pipeline/report/sheet.css")
 
 }  // namespace cropmap::pipeline

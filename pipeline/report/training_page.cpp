@@ -9,6 +9,8 @@
 #include "io/qgis_style.h"
 #include "pipeline/report/markup.h"
 #include "pipeline/report/preview.h"
+#include "pipeline/report/score_tables.h"
+#include "pipeline/report/templates.h"
 #include "postprocess/objects/tile_predictor.h"
 #include "tiling/decision.h"
 
@@ -16,15 +18,6 @@ namespace cropmap::pipeline {
 namespace {
 
 using io::markup_text;
-
-std::string score_text(const Report& value) {
-  return value.is_null() ? "–" : std::format("{:.3f}", value.get<double>());
-}
-
-std::string class_heading(const MapClass& entry) {
-  return std::format(R"(<th><i class="swatch" style="background:{}"></i><bdi>{}</bdi></th>)", to_hex(entry.colour),
-                     markup_text(entry.name));
-}
 
 /// `readings` are pairs of a step and a value.
 std::string chart(const char* title, const Report& readings, double steps) {
@@ -53,34 +46,6 @@ std::string chart(const char* title, const Report& readings, double steps) {
   return std::format(
       R"(<section><h2>{}</h2><svg viewBox="0 0 510 200" role="img">{}<polyline points="{}"/></svg></section>)", title,
       marks, line);
-}
-
-std::string score_rows(const Report& report, const Legend& legend) {
-  std::string rows;
-  for (std::size_t index = 0; const Report& row : report["validation"]["classes"]) {
-    const Report& before = report["before_balancing"];
-    rows += std::format("<tr>{}<td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n",
-                        class_heading(legend[index]), score_text(row["precision"]), score_text(row["recall"]),
-                        score_text(row["iou"]), score_text(row["area_ratio"]),
-                        score_text(before.is_null() ? before : before["classes"][index]["area_ratio"]));
-    ++index;
-  }
-  return rows;
-}
-
-std::string confusion_rows(const Report& scores, const Legend& legend) {
-  std::string rows = "<thead><tr><th></th>";
-  for (const MapClass& entry : legend) rows += class_heading(entry);
-  rows += "</tr></thead>\n";
-  for (std::size_t index = 0; const Report& counts : scores["confusion_matrix"]) {
-    const double total = std::max(1.0, scores["classes"][index]["labelled_pixels"].get<double>());
-    rows += "<tr>" + class_heading(legend[index++]);
-    for (const double count : counts)
-      rows += std::format(R"html(<td title="{:.0f}" style="background:rgba(43,122,75,{:.2f})">{:.1f}%</td>)html", count,
-                          0.6 * count / total, 100 * count / total);
-    rows += "</tr>\n";
-  }
-  return rows;
 }
 
 std::string feature_section(const Report& features) {
@@ -131,6 +96,7 @@ std::string sample_figure(const training::LabelledScene& scene, const Window& wi
 std::string sample_figures(const inference::Model& model, const inference::Device& device,
                            const training::LabelledGround& ground) {
   constexpr int kMostSamples = 6;
+  if (model.contract.task == inference::Task::photos) return "";
   const int side = model.contract.task == inference::Task::patches ? 96 : 128;
   std::vector<const training::Cell*> cells;
   for (int index = 0; index < ground.classes && std::ssize(cells) < kMostSamples; ++index) {
@@ -146,7 +112,23 @@ std::string sample_figures(const inference::Model& model, const inference::Devic
     figures[index] = sample_figure(ground.scenes[cells[index]->scene], square_around(centre.x, centre.y, side),
                                    *predictor, model.contract);
   });
-  return joined(figures, "");
+  return std::format(R"(<h2>Sample predictions in validation</h2><div id="samples">{}</div>)", joined(figures, ""));
+}
+
+std::string test_sentence(const Report& test) {
+  if (test.is_null()) return "That ground also chose the model, so other ground may score lower.";
+  return std::format(
+      "On the test photos, which neither trained nor chose it, the mean IoU is <b>{}</b> and the accuracy <b>{}</b>.",
+      score_text(test["mean_iou"]), score_text(test["overall_accuracy"]));
+}
+
+const char* balancing_sentence(const Report& report) {
+  if (report["validated_on"] == "photos")
+    return "cropmap evaluate shows the test photos' scores and the worst mistakes.";
+  return report["before_balancing"].is_null() ? "The areas were not balanced. Where labels cover only part of the "
+                                                "ground, their shares are not the true ones."
+                                              : "Each class's score was offset to bring its mapped area near its "
+                                                "labelled one, partly on this same ground.";
 }
 
 }  // namespace
@@ -159,25 +141,29 @@ std::string training_page(const Report& report, const Report& warnings, const in
   for (const char* name : {"network", "without", "parameters", "pretrained", "scenes", "label_shifts", "recipe",
                            "device", "precision", "steps", "stopped_early", "folds", "seconds"})
     settings[name] = report[name];
+  for (const char* name : {"backbone", "splits", "duplicates", "temperature"}) {
+    if (!report.value(name, Report()).is_null()) settings[name] = report[name];
+  }
   settings["bands"] = describe(model.contract.bands);
   return filled(
       training_template(),
       {{"title", markup_text(std::filesystem::path(report["output"].get<std::string>()).filename())},
+       {"style", std::string(sheet_style())},
+       {"ground", report.contains("splits") ? "photos" : "ground"},
        {"summary", std::format("<b>{}</b> has a mean IoU of <b>{}</b>, an accuracy of {} and a kappa of {} against the "
-                               "{}, on {} {} from {}. "
-                               "That ground also chose the model, so other ground may score lower.",
+                               "{}, on {} {} from {}. {}",
                                markup_text(report["network"]), score_text(scores["mean_iou"]),
                                score_text(scores["overall_accuracy"]), score_text(scores["kappa"]),
                                markup_text(report["validated_against"]), scores["pixels"].dump(),
-                               markup_text(report["validated_on"]), markup_text(report["held_out"]))},
+                               markup_text(report["validated_on"]), markup_text(report["held_out"]),
+                               test_sentence(report["test"]))},
        {"warnings", warning_list(report["simulated"], warnings)},
        {"curves", chart("Training loss", report["curves"]["loss"], report["steps"]) +
-                      chart("Validation mean IoU", report["curves"]["mean_iou"], report["steps"])},
-       {"scores", score_rows(report, legend)},
-       {"balancing", report["before_balancing"].is_null() ? "The areas were not balanced. Where labels cover only part "
-                                                            "of the ground, their shares are not the true ones."
-                                                          : "Each class's score was offset to bring its mapped area "
-                                                            "near its labelled one, partly on this same ground."},
+                      chart(report["validated_on"] == "photos" ? "Validation: mean probability of the true class"
+                                                               : "Validation mean IoU",
+                            report["curves"]["mean_iou"], report["steps"])},
+       {"scores", score_rows(scores, report["before_balancing"], legend)},
+       {"balancing", balancing_sentence(report)},
        {"confusion", confusion_rows(scores, legend)},
        {"features", feature_section(report["features"])},
        {"samples", sample_figures(model, device, validation)},

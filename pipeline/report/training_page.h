@@ -7,9 +7,6 @@
 
 namespace cropmap::pipeline {
 
-/// training.html, with its slots in double braces.
-std::string_view training_template();
-
 /// One page that needs no other file: what the training's `report` says, and what `model` makes of some `validation`
 /// ground.
 std::string training_page(const Report& report, const Report& warnings, const inference::Model& model,

@@ -72,6 +72,8 @@ struct SceneOptions {
   /// The scene is brought to this unless it is within 5% of it.
   std::optional<Point> model_pixel_size{};
   std::string scratch{};
+  /// If this is not 0, the scene is read as a photo, and shrunk until no side is longer.
+  int photo_size = 0;
 
   /// The same settings for another scene, less what holds for this one alone.
   SceneOptions for_another(std::string other_path) const;

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/held_source.h"
 #include "io/crs.h"
+#include "io/photo_source.h"
 #include "io/region_file.h"
 #include "pipeline/scene/single_date.h"
 #include "preprocess/bands.h"
@@ -72,6 +73,10 @@ Scene Scene::clipped() const {
 SourcePtr Scene::rounded_image() const { return encoding ? preprocess::rounded(image, *encoding) : image; }
 
 Scene open_scene(const SceneOptions& options, Progress& progress) {
+  if (options.photo_size > 0) {
+    const SourcePtr photo = io::open_photo_source(options.path, options.photo_size);
+    return {photo, photo->grid()};
+  }
   // Unpacking a delivery takes a while, and a mistyped name should not wait for it.
   for (const std::string& path :
        {options.geometry.dem, options.geometry.reference_image, options.clouds.mask, options.clip}) {

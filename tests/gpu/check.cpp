@@ -81,15 +81,21 @@ double share_unlike(const Model& model, const Device& device, Precision precisio
 
 /// Not those that the model was trained on. It may know them by heart, and then no rounding shows.
 std::vector<training::Chip> new_chips(const Model& model, int count, int width, int height) {
-  constexpr int kTrainedOn = 8;
-  std::vector<training::Chip> chips = formula_chips(model, kTrainedOn + count, width, height);
-  chips.erase(chips.begin(), chips.begin() + kTrainedOn);
+  const int trained_on = chips_a_step(model);
+  std::vector<training::Chip> chips = formula_chips(model, trained_on + count, width, height);
+  chips.erase(chips.begin(), chips.begin() + trained_on);
   return chips;
+}
+
+double mean_gap(const std::vector<float>& found, const std::vector<float>& expected) {
+  return std::inner_product(found.begin(), found.end(), expected.begin(), 0.0, std::plus{},
+                            [](float a, float b) { return std::abs(a - b); }) /
+         static_cast<double>(found.size());
 }
 
 double mean_difference(const Model& model, const Device& device, Precision precision) {
   std::vector<Block> tiles;
-  for (training::Chip& chip : new_chips(model, model.contract.patch_size > 0 ? 8 : 2, 96, 64))
+  for (training::Chip& chip : new_chips(model, model.contract.input_side() > 0 ? 8 : 2, 96, 64))
     tiles.push_back(std::move(chip.image));
   const auto run = [&](const Device& where, Precision how) {
     std::vector<float> all;
@@ -97,11 +103,7 @@ double mean_difference(const Model& model, const Device& device, Precision preci
       all.insert(all.end(), result.values.begin(), result.values.end());
     return all;
   };
-  const std::vector<float> expected = run({}, Precision::fp32);
-  const std::vector<float> found = run(device, precision);
-  return std::inner_product(found.begin(), found.end(), expected.begin(), 0.0, std::plus{},
-                            [](float a, float b) { return std::abs(a - b); }) /
-         static_cast<double>(found.size());
+  return mean_gap(run(device, precision), run({}, Precision::fp32));
 }
 
 /// The mean loss over a few steps of training.
@@ -160,6 +162,43 @@ double milliseconds_a_step(const Model& model, const inference::Network& network
   return 1000 * clock.seconds() / kSteps;
 }
 
+struct Checklist {
+  std::string name;
+  bool passed = true;
+
+  void operator()(const std::string& what, double found, double limit) {
+    passed = passed && found <= limit;
+    std::cout << std::format("{:<16} {:<52}{:9.1e} of at most {:<7}{}\n", name, what, found, limit, found <= limit ? "" : "FAILED")
+              << std::flush;
+  }
+
+  void compare_training(const Model& model, const Device& device) {
+    const double loss = trained_loss(model, {}, false);
+    (*this)("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1), 0.1);
+    (*this)("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);
+  }
+};
+
+bool check_classifier(const inference::Network& network, const std::string& backbone, const Device& device) {
+  Model model = formula_model(network, 3, kClasses, 0, network.chip_size, backbone);
+  model.weights = model.graph().initial_weights(0);
+  Checklist expect{network.name + " " + backbone};
+  expect.compare_training(model, device);
+  std::cout << std::format("{:<16} training: {:.2f} ms a step; fp32: {:.0f} photos/s\n", expect.name,
+                           milliseconds_a_step(model, network, device), patches_a_second(model, device));
+  model = formula_model(network, 3, kClasses, 60, backbone.starts_with("swin") ? network.chip_size : 0, backbone);
+  expect("fp32: mean difference of the probabilities", mean_difference(model, device, Precision::fp32), 3e-4);
+  const auto heat = [&](const Device& where) {
+    const inference::Inspector inspect = torch_module().make_inspector(model, where);
+    std::vector<float> all;
+    for (int index = 0; index < kClasses; ++index)
+      std::ranges::copy(inspect(formula_chips(model, 1, 0, 0).front().image, index).heat.values, std::back_inserter(all));
+    return all;
+  };
+  expect("mean difference of Grad-CAM", mean_gap(heat(device), heat({})), 1e-2);
+  return expect.passed;
+}
+
 bool check(const inference::Network& network, const Device& device) {
   Model model = trained_model(network, kBands, kClasses);
   model.contract.statistics = {{100, 20}, {-3, 0.5}, {2000, 900}, {0.2, 0.05}};
@@ -167,36 +206,28 @@ bool check(const inference::Network& network, const Device& device) {
                            {.value = 7, .name = {}, .labels = {}},
                            {.value = 254, .name = {}, .labels = {}}};
   const bool maps_tiles = network.task == inference::Task::segmentation;
-  bool passed = true;
-  const auto expect = [&](const std::string& what, double found, double limit) {
-    passed = passed && found <= limit;
-    std::cout << std::format("{:<16}{:<52}{:9.1e} of at most {:<7}{}\n", network.name, what, found, limit,
-                             found <= limit ? "" : "FAILED");
-  };
+  Checklist expect{network.name};
   expect("fp32: mean difference of the probabilities",
          mean_difference(formula_model(network, kBands, kClasses), device, Precision::fp32), 3e-4);
   if (maps_tiles)
     expect("fp32: share of a map's pixels that differ", share_unlike(model, device, Precision::fp32), 1e-3);
   expect("fp16: mean difference of the probabilities", mean_difference(model, device, Precision::fp16), 2e-3);
   // On a CPU, half precision is too slow for more, and training would be compared with itself.
-  if (!device.cuda_index) return passed;
+  if (!device.cuda_index) return expect.passed;
 
-  const double loss = trained_loss(model, {}, false);
-  expect("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1),
-         0.1);
-  expect("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);
-  std::cout << std::format("{:<16}training: {:.2f} ms a step\n", network.name,
+  expect.compare_training(model, device);
+  std::cout << std::format("{:<16} training: {:.2f} ms a step\n", network.name,
                            milliseconds_a_step(model, network, device));
   if (!maps_tiles) {
-    std::cout << std::format("{:<16}fp32: {:.0f} patches/s\n", network.name, patches_a_second(model, device));
-    return passed;
+    std::cout << std::format("{:<16} fp32: {:.0f} patches/s\n", network.name, patches_a_second(model, device));
+    return expect.passed;
   }
   expect("fp16: share of a map's pixels that differ", share_unlike(model, device, Precision::fp16), 0.01);
   for (const Precision precision : {Precision::fp32, Precision::fp16}) {
-    std::cout << std::format("{:<16}{}: {:.0f} Mpx/s\n", network.name, to_string(precision),
+    std::cout << std::format("{:<16} {}: {:.0f} Mpx/s\n", network.name, to_string(precision),
                              megapixels_a_second(model, device, precision));
   }
-  return passed;
+  return expect.passed;
 }
 
 }  // namespace
@@ -209,6 +240,10 @@ int main(int argc, char** argv) try {
     for (const auto& network : cropmap::testing::main_networks(task))
       passed = cropmap::testing::check(network, device) && passed;
   }
+  if (!device.cuda_index) return passed ? 0 : 1;
+  passed = cropmap::testing::check_classifier(cropmap::inference::cannet(), "", device) && passed;
+  for (const char* backbone : {"mobilenetv2", "convnext-tiny", "swin-tiny"})
+    passed = cropmap::testing::check_classifier(cropmap::inference::rfdaf_net(), backbone, device) && passed;
   return passed ? 0 : 1;
 } catch (const std::exception& failure) {
   std::cerr << "Error: " << failure.what() << '\n';

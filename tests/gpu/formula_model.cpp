@@ -10,10 +10,12 @@ double wave(std::size_t index, std::size_t phase) {
   return std::sin(static_cast<double>(((index * index) % 10007) + phase));
 }
 
-inference::Model fresh_model(const inference::Network& network, int bands, int classes, int patch_size = 16) {
+inference::Model fresh_model(const inference::Network& network, int bands, int classes, int side = 16, const std::string& backbone = "mobilenetv2") {
   inference::Model model;
+  model.contract.photo_size = network.task == inference::Task::photos ? std::max(side, 96) : 0;
+  model.contract.backbone = network.takes_any_backbone ? backbone : "";
   model.contract.task = network.task;
-  model.contract.patch_size = network.task == inference::Task::patches ? patch_size : 0;
+  model.contract.patch_size = network.task == inference::Task::patches ? side : 0;
   model.contract.network = network.name;
   model.contract.revision = network.revision;
   model.contract.bands.resize(bands);
@@ -25,8 +27,7 @@ inference::Model fresh_model(const inference::Network& network, int bands, int c
 inference::Model after_steps(inference::Model model, int steps, double learning_rate) {
   const auto learner = training::make_learner(
       model.graph(), model.weights, {.device = {}, .class_weights = std::vector(model.contract.legend.size(), 1.0F)});
-  const int patch_size = model.contract.patch_size;
-  const int count = patch_size == 0 ? 1 : std::max(2, 128 / patch_size);
+  const int count = chips_a_step(model);
   const std::vector<training::Chip> chips = formula_chips(model, count, 96, 64);
   for (int step = 0; step < steps; ++step) learner->step(count, [&](int index) { return chips[index]; }, learning_rate);
   model.weights = learner->weights();
@@ -34,6 +35,11 @@ inference::Model after_steps(inference::Model model, int steps, double learning_
 }
 
 }  // namespace
+
+int chips_a_step(const inference::Model& model) {
+  const int side = model.contract.input_side();
+  return side == 0 ? 1 : std::max(2, 128 / side);
+}
 
 Block formula_tile(int bands, int width, int height, int number) {
   Block tile({0, 0, width, height}, bands);
@@ -44,15 +50,15 @@ Block formula_tile(int bands, int width, int height, int number) {
 }
 
 std::vector<training::Chip> formula_chips(const inference::Model& model, int count, int width, int height) {
-  const int patch_size = model.contract.patch_size;
+  const int side = model.contract.input_side();
   const auto bands = static_cast<int>(model.contract.bands.size());
   std::vector<training::Chip> chips(count);
   for (int number = 0; auto& [image, labels] : chips) {
-    image = formula_tile(bands, patch_size > 0 ? patch_size : width, patch_size > 0 ? patch_size : height, number++);
+    image = formula_tile(bands, side > 0 ? side : width, side > 0 ? side : height, number++);
     labels = Block(image.window, 1);
     labels.valid = image.valid;
     std::ranges::transform(image.plane(0), labels.values.begin(), [](float value) { return value > 0 ? 1.0F : 0.0F; });
-    if (patch_size > 0) labels = labels.part(centre_pixel(image.window));
+    if (side > 0) labels = labels.part(centre_pixel(image.window));
   }
   return chips;
 }
@@ -64,8 +70,8 @@ std::vector<inference::Network> main_networks(inference::Task task) {
   return networks;
 }
 
-inference::Model formula_model(const inference::Network& network, int bands, int classes, int batches, int patch_size) {
-  inference::Model model = fresh_model(network, bands, classes, patch_size);
+inference::Model formula_model(const inference::Network& network, int bands, int classes, int batches, int side, const std::string& backbone) {
+  inference::Model model = fresh_model(network, bands, classes, side, backbone);
   for (auto& [name, array] : model.weights) {
     const bool is_kernel = array.shape.size() > 1;
     const double centre = !is_kernel && (name.ends_with("weight") || name.ends_with("share")) ? 1 : 0;

@@ -26,7 +26,7 @@ TEST(Networks, ComputeWhatPlainPyTorchModulesDo) {
       {{"acmix-resnet50", 1}, {0.439582, 0.499431, 0.346506, 0.362049, 0.381233, 0.440738, 0.351527, 0.390587}},
   };
   for (const inference::Network& network : inference::networks()) {
-    if (network.build == nullptr || !network.without.empty()) continue;
+    if (network.build == nullptr || network.task == Task::photos || !network.without.empty()) continue;
     const inference::Model model = formula_model(network, 4, 3);
     const bool of_patches = network.task == Task::patches;
     std::vector<float> all;
@@ -48,7 +48,7 @@ TEST(Networks, LearnAsPlainPyTorchModulesDo) {
       {"unet", {1.33032, 0.000816264}},    {"acmix-resnet50", {0.959214, 0.0228551}},
       {"resnet50", {0.96569, 0.0600641}}};
   for (const inference::Network& network : inference::networks()) {
-    if (network.build == nullptr) continue;
+    if (network.build == nullptr || network.task == Task::photos) continue;
     const inference::Model model = formula_model(network, 4, 3, 0);
     const auto learner =
         training::make_learner(model.graph(), model.weights, {.device = {}, .class_weights = {1, 1, 1}});

@@ -12,9 +12,11 @@ Value shortcut(Graph& graph, Value x, const std::string& name, int outputs, int 
       {x}, {.name = name + ".downsample.0", .outputs = outputs, .stride = stride, .norm = name + ".downsample.1"});
 }
 
-Value basic_block(Graph& graph, Value x, const std::string& name, int outputs, int stride) {
-  const Value inner = graph.convolution_block(
-      {x}, {.name = name + ".conv1", .outputs = outputs, .kernel = 3, .stride = stride, .norm = name + ".bn1"});
+Value basic_block(Graph& graph, Value x, const std::string& block, int outputs, int stride, FirstConvolution first) {
+  const std::string name = kBackbonePrefix + block;
+  const op::Convolution plain{
+      .name = name + ".conv1", .outputs = outputs, .kernel = 3, .stride = stride, .norm = name + ".bn1"};
+  const Value inner = first == nullptr ? graph.convolution_block({x}, plain) : first(graph, x, plain, block);
   x = shortcut(graph, x, name, outputs, stride);
   return graph.convolution_block(
       {inner}, {.name = name + ".conv2", .outputs = outputs, .kernel = 3, .norm = name + ".bn2", .residual = x});
@@ -34,6 +36,14 @@ Value bottleneck(Graph& graph, Value x, const std::string& name, int width, int 
 
 constexpr std::array kWidths{64, 128, 256, 512};
 
+template <bool kBottlenecks>
+Value descend(Graph& graph, Value x, int depth, int /*side*/) {
+  if (depth == 0) x = graph.add(op::MaxPool{}, {resnet_stem(graph, x)});
+  for (int stage = depth == 0 ? 1 : depth + 2; stage <= depth + 2; ++stage)
+    x = kBottlenecks ? resnet50_stage(graph, x, stage) : resnet18_stage(graph, x, stage);
+  return x;
+}
+
 }  // namespace
 
 Value resnet_stem(Graph& graph, Value x) {
@@ -50,10 +60,24 @@ Value resnet50_stage(Graph& graph, Value x, int stage) {
   return x;
 }
 
-Value resnet18_stage(Graph& graph, Value x, int stage) {
-  const std::string name = std::format("{}layer{}", kBackbonePrefix, stage);
+Value resnet18_stage(Graph& graph, Value x, int stage, FirstConvolution first) {
+  const std::string name = std::format("layer{}", stage);
   const int width = kWidths.at(stage - 1);
-  return basic_block(graph, basic_block(graph, x, name + ".0", width, stage == 1 ? 1 : 2), name + ".1", width, 1);
+  x = basic_block(graph, x, name + ".0", width, stage == 1 ? 1 : 2, first);
+  return basic_block(graph, x, name + ".1", width, 1, first);
+}
+
+std::vector<Backbone> resnets() {
+  return {{.name = "resnet18",
+           .published_weights = "timm/resnet18.a1_in1k",
+           .descend = descend<false>,
+           .pool = mean_pool,
+           .rate_share = 0.5},
+          {.name = "resnet50",
+           .published_weights = "timm/resnet50.a1_in1k",
+           .descend = descend<true>,
+           .pool = mean_pool,
+           .rate_share = 0.5}};
 }
 
 }  // namespace cropmap::inference

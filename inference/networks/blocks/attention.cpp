@@ -6,14 +6,6 @@
 namespace cropmap::inference {
 namespace {
 
-Value gate(Graph& graph, Value x, const std::string& name, int outputs) {
-  const Value factors =
-      graph.convolution({x}, {.name = name, .outputs = outputs, .bias = true, .activation = Activation::sigmoid});
-  // Nearly open at first. Half-shut gates in a row would starve the layers behind them.
-  graph.start_at(name + ".bias", 2);
-  return factors;
-}
-
 Value channel_gate(Graph& graph, Value means, const std::string& name) {
   const int half = static_cast<int>((std::log2(means.channels) + 1) / 2) / 2;
   return graph.channel_mix(means, name, std::max(3, (2 * half) + 1));
@@ -21,12 +13,20 @@ Value channel_gate(Graph& graph, Value means, const std::string& name) {
 
 }  // namespace
 
-Value coordinate_attention(Graph& graph, Value x, const std::string& name, int reduction) {
+Value gate(Graph& graph, Value x, const std::string& name, int outputs, int kernel) {
+  const Value factors = graph.convolution(
+      {x}, {.name = name, .outputs = outputs, .kernel = kernel, .bias = true, .activation = Activation::sigmoid});
+  // Nearly open at first. Half-shut gates in a row would starve the layers behind them.
+  graph.start_at(name + ".bias", 2);
+  return factors;
+}
+
+Value coordinate_attention(Graph& graph, Value x, const std::string& name, int reduction, Activation activation) {
   const Value squeezed =
       graph.convolution({graph.add(op::StripPool{}, {x})}, {.name = name + ".squeeze",
                                                             .outputs = std::max(8, x.channels / reduction),
                                                             .norm = name + ".squeeze.norm",
-                                                            .activation = Activation::hardswish});
+                                                            .activation = activation});
   const Value rows = gate(graph, squeezed, name + ".rows", x.channels);
   const Value columns = gate(graph, squeezed, name + ".columns", x.channels);
   return graph.add(op::StripScale{}, {x, rows, columns});

@@ -6,8 +6,12 @@
 
 namespace cropmap::inference {
 
+/// Factors from 0 to 1, by a convolution and a sigmoid.
+Value gate(Graph& graph, Value x, const std::string& name, int outputs, int kernel = 1);
+
 /// Hou, Zhou and Feng (2021): scales each pixel by gates computed from the means of its row and of its column.
-Value coordinate_attention(Graph& graph, Value x, const std::string& name, int reduction);
+Value coordinate_attention(Graph& graph, Value x, const std::string& name, int reduction,
+                           Activation activation = Activation::hardswish);
 
 /// ECA, Wang et al. (2020): scales each channel by a gate computed from the means of the channels next to it.
 Value channel_attention(Graph& graph, Value x, const std::string& name);
