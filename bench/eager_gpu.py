@@ -51,6 +51,6 @@ if __name__ == "__main__":
             print(f"{name}: {speed:.0f} Mpx/s at a batch of {batch}")
         else:
             print(f"{name}: {patches_a_second(network):.0f} patches/s")
-    for build, side in ((CanNet, 160), (RfdafNet, 224)):
+    for build in (CanNet, RfdafNet):
         network = build(3, 3).eval().cuda().to(memory_format=torch.channels_last)
-        print(f"{build.__name__}: {patches_a_second(network, (16, 3, side, side)):.0f} photos/s")
+        print(f"{build.__name__}: {patches_a_second(network, (16, 3, 224, 224)):.0f} photos/s")

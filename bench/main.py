@@ -10,6 +10,7 @@ from exports import export
 from geometry import control, geometry
 from harness import ROOT, Bench
 from learning import ablation, classifiers, denmark, points, robustness, six_bands, step, streaming, weedmap
+from photos import album, backbones, corn, cotton, diagnosis, duplicates, lesions, rice
 from preparation_cost import prepare, scaling
 from quality import accuracy, distillation, overlap, parcels, precision
 from radiometry import atmosphere, clouds, haze
@@ -34,10 +35,11 @@ MAPPING = (
     memory,
 )
 LEARNING = (weedmap, ablation, robustness, classifiers, denmark, six_bands, points, step, streaming)
+PHOTOS = (corn, cotton, rice, lesions, duplicates, backbones, diagnosis, album)
 PREPARING = (geometry, control, registration, sharpening, atmosphere, haze, clouds, prepare, scaling)
 BENCHMARKS = {
     run.__name__: run
-    for run in (*MAPPING, *LEARNING, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, full, kills)
+    for run in (*MAPPING, *LEARNING, *PHOTOS, *PREPARING, cleanup, polygons, growth, zonal, region, sparse, full, kills)
 }
 
 

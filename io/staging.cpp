@@ -29,7 +29,7 @@ void check_replaceable(const fs::path& target, bool overwrite, const std::vector
   if (!target.has_filename() && fs::exists(target, ignored)) {
     const std::string inside = fs::canonical(target) / "";
     for (const fs::path& input : inputs) {
-      if (fs::weakly_canonical(input).string().starts_with(inside))
+      if ((fs::weakly_canonical(input) / "").string().starts_with(inside))
         throw InputError("{} holds the input {}. Choose another output.", target, input);
     }
     if (!overwrite) throw InputError("{} exists. Add --overwrite to replace it.", target);

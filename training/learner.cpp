@@ -10,6 +10,7 @@
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
+#include <malloc.h>
 
 #include <ctime>
 
@@ -176,6 +177,8 @@ class TorchLearner final : public Learner {
 std::unique_ptr<Learner> make(const inference::Graph& graph, const inference::Weights& weights,
                               const Learner::Options& options) {
   at::set_num_threads(options.threads);
+  // Or each map of over 32 MB would be returned to the kernel, and faulted in anew at the next step.
+  mallopt(M_MMAP_MAX, 0);  // NOLINT(concurrency-mt-unsafe): it takes the allocator's lock
   // Adam's averages for idle channels decay into subnormal numbers, on which some processors crawl.
   at::parallel_for(0, options.threads, 1, [](std::int64_t, std::int64_t) { at::Context::setFlushDenormal(true); });
   return std::make_unique<TorchLearner>(graph, weights, options);

@@ -131,10 +131,15 @@ training::Split split_by(const Parts& parts, const LabelledGround& ground, const
   if (split.training.cells.empty() || split.validation.cells.empty())
     throw InputError("These {} photos are too few, or too much alike, to keep some for validation.", photos.size());
   if (split.test && split.test->cells.empty()) split.test.reset();
-  std::set<std::string> digests(earlier.trained_photos.begin(), earlier.trained_photos.end());
+  std::set<std::string> digests;
   for (std::size_t index = 0; index < photos.size(); ++index) {
     if (parts[index] != Part::test) digests.insert(photos[index].digest);
   }
+  // A test photo may have an exact copy among those that were left out.
+  for (std::size_t index = 0; index < photos.size(); ++index) {
+    if (parts[index] == Part::test) digests.erase(photos[index].digest);
+  }
+  digests.insert(earlier.trained_photos.begin(), earlier.trained_photos.end());
   split.trained_photos = {digests.begin(), digests.end()};
   return split;
 }

@@ -20,6 +20,7 @@ except ImportError as error:
 
 FOLDER = Path(sys.argv.pop())
 PROGRAM = sys.argv.pop()
+CUT = "-of MEM -ot Byte -b 3 -b 2 -b 1 -scale 0 3000 -srcwin"
 
 
 def render(layer, name):
@@ -81,6 +82,31 @@ class Qgis(unittest.TestCase):
         self.assertEqual([item.label() for item in layer.renderer().legendSymbolItems()], ["checked", "to check"])
         image = render(layer, "points")
         self.assertIn("#ffdd00", {image.pixelColor(x, y).name() for x in range(200) for y in range(200)})
+
+    def test_a_located_photo_lies_on_the_map_in_its_class_colour(self):
+        raster = core.QgsRasterLayer(str(FOLDER / "map/classes.tif"))
+        degrees = core.QgsCoordinateReferenceSystem("EPSG:4326")
+        to_degrees = core.QgsCoordinateTransform(raster.crs(), degrees, core.QgsProject.instance())
+        centre = to_degrees.transform(raster.extent().center())
+        tags = {"EXIF_GPSLatitudeRef": "N", "EXIF_GPSLongitudeRef": "E"}
+        for name, angle in (("Latitude", centre.y()), ("Longitude", centre.x())):
+            tags[f"EXIF_GPS{name}"] = f"({int(angle)}) ({int(angle * 60 % 60)}) ({angle * 3600 % 60:.4f})"
+        for number in range(12):
+            path = FOLDER / f"leaves/{number % 4 or 'none'}/{number}.jpg"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            photo = gdal.Translate("", str(FOLDER / "sim/truth.tif"), options=f"{CUT} {80 * number} 0 80 80")
+            photo.SetMetadata(tags)
+            gdal.GetDriverByName("JPEG").CreateCopy(str(path), photo)
+        for words in (
+            "train leaves --classes names.csv --network resnet18 --pretrained none --size 64 --steps 1 -o p.safetensors",
+            "predict leaves/1/1.jpg --model p.safetensors -o diagnosis",
+        ):
+            subprocess.run([PROGRAM, *words.split(), "--quiet", "--overwrite"], cwd=FOLDER, check=True)
+        layer = core.QgsVectorLayer(str(FOLDER / "diagnosis/photos.gpkg"))
+        self.assertEqual([item.label() for item in layer.renderer().legendSymbolItems()], NAMES)
+        self.assertEqual(layer.fields()["picture"].editorWidgetSetup().type(), "ExternalResource")
+        colour = COLOURS[NAMES.index(next(layer.getFeatures())["class"])]
+        self.assertEqual(render(layer, "photos").pixelColor(raster.width() // 2, raster.height() // 2).name(), colour)
 
     def test_rasters_are_cloud_optimised_and_older_gdal_finds_their_attribute_table(self):
         for name in ("classes", "confidence"):

@@ -168,31 +168,35 @@ struct Checklist {
 
   void operator()(const std::string& what, double found, double limit) {
     passed = passed && found <= limit;
-    std::cout << std::format("{:<16} {:<52}{:9.1e} of at most {:<7}{}\n", name, what, found, limit, found <= limit ? "" : "FAILED")
+    std::cout << std::format("{:<16} {:<52}{:9.1e} of at most {:<7}{}\n", name, what, found, limit,
+                             found <= limit ? "" : "FAILED")
               << std::flush;
   }
 
   void compare_training(const Model& model, const Device& device) {
     const double loss = trained_loss(model, {}, false);
-    (*this)("mixed precision: relative difference of the loss", std::abs((trained_loss(model, device, true) / loss) - 1), 0.1);
+    (*this)("mixed precision: relative difference of the loss",
+            std::abs((trained_loss(model, device, true) / loss) - 1), 0.1);
     (*this)("fp32: relative difference of the loss", std::abs((trained_loss(model, device, false) / loss) - 1), 0.02);
   }
 };
 
 bool check_classifier(const inference::Network& network, const std::string& backbone, const Device& device) {
-  Model model = formula_model(network, 3, kClasses, 0, network.chip_size, backbone);
+  constexpr int kSide = 224;
+  Model model = formula_model(network, 3, kClasses, 0, kSide, backbone);
   model.weights = model.graph().initial_weights(0);
   Checklist expect{network.name + " " + backbone};
   expect.compare_training(model, device);
   std::cout << std::format("{:<16} training: {:.2f} ms a step; fp32: {:.0f} photos/s\n", expect.name,
                            milliseconds_a_step(model, network, device), patches_a_second(model, device));
-  model = formula_model(network, 3, kClasses, 60, backbone.starts_with("swin") ? network.chip_size : 0, backbone);
+  model = formula_model(network, 3, kClasses, backbone.ends_with("tiny") ? 0 : 60, kSide, backbone);
   expect("fp32: mean difference of the probabilities", mean_difference(model, device, Precision::fp32), 3e-4);
   const auto heat = [&](const Device& where) {
     const inference::Inspector inspect = torch_module().make_inspector(model, where);
     std::vector<float> all;
     for (int index = 0; index < kClasses; ++index)
-      std::ranges::copy(inspect(formula_chips(model, 1, 0, 0).front().image, index).heat.values, std::back_inserter(all));
+      std::ranges::copy(inspect(formula_chips(model, 1, 0, 0).front().image, index).heat.values,
+                        std::back_inserter(all));
     return all;
   };
   expect("mean difference of Grad-CAM", mean_gap(heat(device), heat({})), 1e-2);

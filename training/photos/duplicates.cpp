@@ -1,5 +1,7 @@
 #include "training/photos/duplicates.h"
 
+#include <bit>
+#include <cstring>
 #include <numeric>
 #include <opencv2/calib3d.hpp>
 #include <opencv2/features2d.hpp>
@@ -16,14 +18,11 @@ namespace {
 
 constexpr int kThumbnail = 96;
 constexpr int kMostCorners = 256;
-constexpr int kDescriptorBytes = 32;
 
 struct Corners {
   int count = 0;
   std::array<std::array<float, 2>, kMostCorners> places{};
-  std::array<std::uint8_t, 1UL * kMostCorners * kDescriptorBytes> descriptors{};
-
-  cv::Mat matrix() { return {count, kDescriptorBytes, CV_8U, descriptors.data()}; }
+  std::array<std::array<std::uint64_t, 4>, kMostCorners> descriptors{};
 };
 
 struct Print {
@@ -47,7 +46,8 @@ Corners corners_of(const cv::Mat& grey) {
       ->detectAndCompute(grey, cv::noArray(), points, descriptors);
   corners.count = std::min(kMostCorners, descriptors.rows);
   for (int i = 0; i < corners.count; ++i) corners.places.at(i) = {points[i].pt.x, points[i].pt.y};
-  std::copy_n(descriptors.data, corners.count * kDescriptorBytes, corners.descriptors.begin());
+  if (corners.count > 0)
+    std::memcpy(corners.descriptors.data(), descriptors.data, corners.count * sizeof(corners.descriptors[0]));
   return corners;
 }
 
@@ -111,19 +111,40 @@ bool agree_under_a_symmetry(const cv::Mat1f& first, cv::Mat1f second) {
   return false;
 }
 
+/// The pairs of corners that are each other's best match. OpenCV's matcher spends most of its time on calls.
+#if defined(__x86_64__) && !defined(__clang__)
+[[gnu::target_clones("popcnt", "default")]]
+#endif
+std::vector<std::pair<int, int>> matching_corners(const Corners& from, const Corners& to) {
+  constexpr int kMostBitsApart = 64;
+  using Match = std::pair<int, int>;
+  // The bits apart, and the other corner.
+  std::vector<Match> forward(from.count, {kMostBitsApart, -1});
+  std::vector<Match> backward(to.count, {kMostBitsApart, -1});
+  for (int i = 0; i < from.count; ++i) {
+    for (int j = 0; j < to.count; ++j) {
+      int apart = 0;
+      for (std::size_t word = 0; word < from.descriptors[i].size(); ++word)
+        apart += std::popcount(from.descriptors[i][word] ^ to.descriptors[j][word]);
+      if (apart < forward[i].first) forward[i] = {apart, j};
+      if (apart < backward[j].first) backward[j] = {apart, i};
+    }
+  }
+  std::vector<std::pair<int, int>> pairs;
+  for (int i = 0; i < from.count; ++i) {
+    if (const int j = forward[i].second; j >= 0 && backward[j].second == i) pairs.emplace_back(i, j);
+  }
+  return pairs;
+}
+
 /// From the places of `from` to those of `to`.
-std::optional<cv::Matx33d> similarity(Corners& from, Corners& to) {
+std::optional<cv::Matx33d> similarity(const Corners& from, const Corners& to) {
   constexpr int kFewestVotes = 8;
-  constexpr float kMostBitsApart = 64;
-  if (std::min(from.count, to.count) < kFewestVotes) return std::nullopt;
-  std::vector<cv::DMatch> matches;
-  cv::BFMatcher(cv::NORM_HAMMING, true).match(from.matrix(), to.matrix(), matches);
   std::vector<cv::Point2f> sources;
   std::vector<cv::Point2f> targets;
-  for (const cv::DMatch& match : matches) {
-    if (match.distance > kMostBitsApart) continue;
-    sources.emplace_back(from.places.at(match.queryIdx)[0], from.places.at(match.queryIdx)[1]);
-    targets.emplace_back(to.places.at(match.trainIdx)[0], to.places.at(match.trainIdx)[1]);
+  for (const auto& [i, j] : matching_corners(from, to)) {
+    sources.emplace_back(from.places.at(i)[0], from.places.at(i)[1]);
+    targets.emplace_back(to.places.at(j)[0], to.places.at(j)[1]);
   }
   if (std::ssize(sources) < kFewestVotes) return std::nullopt;
   cv::Mat votes;
