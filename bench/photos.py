@@ -86,14 +86,16 @@ def duplicates(bench: Bench) -> None:
     """How many made copies of real photos are found, and how many different photos are taken for copies."""
     kinds, random = ("shrunk", "flipped", "recoloured", "turned", "zoomed"), np.random.default_rng(0)
     print_header("Set", "Photos", *kinds, "Originals joined")
-    for name in ("cotton-6class", "rice-3class", "corn-plantvillage"):
+    for name in ("cotton-6class", "rice-3class", "corn-plantvillage", "wheat-leaf-seg"):
         folder = bench.work / "duplicates"
         shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(bench.data / name, folder, copy_function=shutil.copyfile)
-        originals = sorted(folder.glob("*/*.jpg"))
+        originals = []
+        # Two made-up classes will do.
+        for number, path in enumerate(sorted((bench.data / name).glob("*/*.jpg"))):
+            (folder / str(number % 2)).mkdir(parents=True, exist_ok=True)
+            originals.append(shutil.copyfile(path, folder / str(number % 2) / path.name))
         copies = {}
         for number, path in enumerate(originals):
-            path.parent.chmod(0o755)
             copies[str(path)] = copy = path.with_suffix(f".{kinds[number % len(kinds)]}.jpg")
             altered(Image.open(path), kinds[number % len(kinds)], random).save(copy, quality=75)
         quick: list[Word] = ["--network", "plain-backbone", "--size", 64, "--steps", 1]

@@ -9,6 +9,8 @@
 
 #include <cmath>
 
+#include "core/wide.h"
+
 namespace cropmap::inference {
 namespace {
 
@@ -60,12 +62,6 @@ struct Rows {
     return totals;
   }
 };
-
-#if defined(__x86_64__) && !defined(__clang__)
-#define CROPMAP_WIDE [[gnu::target_clones("arch=x86-64-v3", "default")]]
-#else
-#define CROPMAP_WIDE
-#endif
 
 CROPMAP_WIDE void add_moments(const float* x, const float* origin, int64_t length, float* sums, float* squares) {
 #pragma omp simd

@@ -24,6 +24,7 @@
 
 #include "inference/attention_blocks.h"
 #include "inference/folding.h"
+#include "inference/torch/cpu_gates.h"
 #include "inference/torch/cpu_training.h"
 #include "inference/torch/operations.h"
 #include "inference/windows.h"
@@ -77,6 +78,8 @@ struct Runner {
   at::Tensor cast(const at::Tensor& parameter) const { return parameter.to(input().scalar_type()); }
   const at::Tensor& weight(const std::string& name) const { return network.parameter(name + ".weight"); }
 
+  bool has_own_kernels(const at::Tensor& x) const { return training && x.is_cpu() && x.scalar_type() == at::kFloat; }
+
   NormTensors norm_called(const std::string& name) const {
     return {weight(name), network.parameter(name + ".bias"), network.parameter(name + ".running_mean"),
             network.parameter(name + ".running_var")};
@@ -92,9 +95,9 @@ struct Runner {
                                      Activation activation) const {
     if (norm.empty()) return finished(x, residual, activation);
     const bool clips = activation == Activation::relu || activation == Activation::relu6;
-    const bool fuses = training && x.is_cpu() && x.scalar_type() == at::kFloat && clips;
-    return fuses ? norm_and_relu(x, norm_called(norm), residual, activation == Activation::relu6 ? 6 : INFINITY)
-                 : finished(normalised(x, norm), residual, activation);
+    return has_own_kernels(x) && clips
+               ? norm_and_relu(x, norm_called(norm), residual, activation == Activation::relu6 ? 6 : INFINITY)
+               : finished(normalised(x, norm), residual, activation);
   }
 
   at::Tensor all_inputs() const {
@@ -198,7 +201,13 @@ struct Runner {
 
   at::Tensor operator()(const op::Mean& /*op*/) const { return mean_over(input(), {2, 3}); }
 
-  at::Tensor operator()(const op::Scale& /*op*/) const { return input() * input(1); }
+  at::Tensor operator()(const op::Scale& /*op*/) const {
+    return has_own_kernels(input()) ? scale_on_cpu(input(), input(1)) : input() * input(1);
+  }
+
+  at::Tensor operator()(const op::MeanTimesMax& op) const {
+    return has_own_kernels(input()) ? mean_times_max_on_cpu(input()) : applied(op, input());
+  }
 
   at::Tensor operator()(const op::StripPool& /*op*/) const {
     return at::cat({mean_over(input(), 3), mean_over(input(), 2).transpose(2, 3)}, 2).contiguous(kChannelsLast);

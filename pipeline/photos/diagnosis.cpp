@@ -49,7 +49,7 @@ std::vector<Column> leaf_columns() {
 Diagnosis diagnose_mask(const std::string& file, const Finding& finding, const Legend& legend,
                         const postprocess::LeafClasses& classes) {
   // A few stray pixels do not name a disease.
-  constexpr double kLeastShare = 0.005;
+  constexpr double kLeastShare = 0.001;
   const ClassBlock& mask = finding.mask;
   std::vector<std::size_t> pixels(legend.size());
   for (const std::uint8_t index : mask.classes) ++pixels[index];

@@ -53,6 +53,21 @@ TEST_F(Duplicates, AreFoundHoweverAlteredAndNothingElseIs) {
   EXPECT_EQ(finder.originals(silent), expected);
 }
 
+TEST_F(Duplicates, AreNotSeenInLeavesOfOneShapeOnPaper) {
+  constexpr int kPhotos = 12;
+  training::DuplicateFinder finder(".", kPhotos);
+  for (int index = 0; index < kPhotos; ++index) {
+    cv::Mat1b leaf(240, 240, std::uint8_t{0});
+    cv::ellipse(leaf, {{20, 120}, {400.0F + static_cast<float>(index), 30}, static_cast<float>(index)}, 1, cv::FILLED);
+    cv::Mat3b paper(leaf.size(), {235, 235, 235});
+    blotches(index, leaf.size(), {150, 160, 80}).copyTo(paper, leaf);
+    finder.add(index, picture_of(paper));
+  }
+  Progress silent;
+  const std::vector<int> originals = finder.originals(silent);
+  EXPECT_EQ(std::set(originals.begin(), originals.end()).size(), kPhotos);
+}
+
 std::vector<training::PhotoLot> lots_of(const std::vector<int>& class_sizes) {
   std::vector<training::PhotoLot> lots;
   for (std::size_t index = 0; index < class_sizes.size(); ++index) {
@@ -97,7 +112,8 @@ TEST(PhotoSplit, KeepsTheUsersPartsButForCopiesOfHeldOutPhotos) {
   lots[3].part = Part::validation;
   lots[1].group = lots[0].group;
   EXPECT_THAT(training::split_photos(lots, {7, 1, 2}, 1, 0).front(),
-              ::testing::ElementsAre(Part::test, std::nullopt, Part::training, Part::validation, Part::training, Part::training));
+              ::testing::ElementsAre(Part::test, std::nullopt, Part::training, Part::validation, Part::training,
+                                     Part::training));
 }
 
 TEST(Temperature, MakesTheStatedProbabilityTheRealOne) {

@@ -8,6 +8,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/grid.h"
+#include "core/wide.h"
 #include "postprocess/disjoint_sets.h"
 #include "tiling/stream.h"
 
@@ -93,15 +94,22 @@ cv::Mat1f detail_of(const cv::Mat1f& grey) {
   return cv::Mat1f(detail / (cv::abs(detail) + 2));
 }
 
-double correlation(const cv::Mat1f& first, const cv::Mat1f& second) {
-  return first.dot(second) / std::max(cv::norm(first) * cv::norm(second), 1e-9);
+/// Compares two maps of detail within `part`. Where most of that is plain, as around a narrow leaf on paper, unlike
+/// photos can correlate well too, and so the bar rises from `least` towards one.
+bool agree(const cv::Mat1f& first, const cv::Mat1f& second, const cv::Mat1b& part, double least) {
+  constexpr float kFaint = 0.15F;
+  const double plain = cv::mean(cv::abs(first) < kFaint, part)[0] / 255;
+  const double lengths = cv::norm(first, cv::NORM_L2, part) * cv::norm(second, cv::NORM_L2, part);
+  const double product = cv::mean(first.mul(second), part)[0] * cv::countNonZero(part);
+  return product > std::lerp(least, 1, plain) * lengths;
 }
 
 bool agree_under_a_symmetry(const cv::Mat1f& first, cv::Mat1f second) {
-  constexpr double kLeastCorrelation = 0.8;
+  constexpr double kLeastCorrelation = 0.75;
+  const cv::Mat1b whole(first.size(), 1);
   second = second.clone();
   for (int step = 0; step < 8; ++step) {
-    if (correlation(first, second) >= kLeastCorrelation) return true;
+    if (agree(first, second, whole, kLeastCorrelation)) return true;
     if (step % 2 == 0) {
       cv::transpose(second, second);
     } else {
@@ -112,10 +120,7 @@ bool agree_under_a_symmetry(const cv::Mat1f& first, cv::Mat1f second) {
 }
 
 /// The pairs of corners that are each other's best match. OpenCV's matcher spends most of its time on calls.
-#if defined(__x86_64__) && !defined(__clang__)
-[[gnu::target_clones("popcnt", "default")]]
-#endif
-std::vector<std::pair<int, int>> matching_corners(const Corners& from, const Corners& to) {
+CROPMAP_WIDE std::vector<std::pair<int, int>> matching_corners(const Corners& from, const Corners& to) {
   constexpr int kMostBitsApart = 64;
   using Match = std::pair<int, int>;
   // The bits apart, and the other corner.
@@ -139,7 +144,7 @@ std::vector<std::pair<int, int>> matching_corners(const Corners& from, const Cor
 
 /// From the places of `from` to those of `to`.
 std::optional<cv::Matx33d> similarity(const Corners& from, const Corners& to) {
-  constexpr int kFewestVotes = 8;
+  constexpr int kFewestVotes = 14;
   std::vector<cv::Point2f> sources;
   std::vector<cv::Point2f> targets;
   for (const auto& [i, j] : matching_corners(from, to)) {
@@ -157,7 +162,7 @@ std::optional<cv::Matx33d> similarity(const Corners& from, const Corners& to) {
 
 /// A shared watermark gets votes too, and so the rest must agree as well.
 bool agree_when_aligned(Print& first, Print& second, bool mirrored) {
-  constexpr double kLeastCorrelation = 0.55;
+  constexpr double kLeastCorrelation = 0.5;
   constexpr double kLeastOverlap = 0.2;
   const auto mapping = similarity(mirrored ? second.mirrored : second.plain, first.plain);
   if (!mapping) return false;
@@ -169,11 +174,11 @@ bool agree_when_aligned(Print& first, Print& second, bool mirrored) {
   cv::Mat1f source(second.thumbnail());
   if (mirrored) cv::flip(source, source, 1);
   cv::Mat1f laid;
-  cv::Mat1f covered;
+  cv::Mat1b covered;
   cv::warpAffine(source, laid, warp, source.size(), cv::INTER_LINEAR, cv::BORDER_REPLICATE);
-  cv::warpAffine(cv::Mat1f(source.size(), 1), covered, warp, source.size(), cv::INTER_NEAREST);
+  cv::warpAffine(cv::Mat1b(source.size(), 1), covered, warp, source.size(), cv::INTER_NEAREST);
   return cv::mean(covered)[0] >= kLeastOverlap &&
-         correlation(detail_of(first.thumbnail()).mul(covered), detail_of(laid).mul(covered)) >= kLeastCorrelation;
+         agree(detail_of(first.thumbnail()), detail_of(laid), covered, kLeastCorrelation);
 }
 
 bool are_copies(Print& first, Print& second) {
