@@ -146,7 +146,11 @@ class RfdafNet(nn.Module):
 
     def fused(self, x: Tensor) -> Tensor:
         encoder, blocks = self.encoder, list(self.encoder.blocks)
-        depths = [encoder.conv_stem, encoder.bn1, *blocks[:3]], blocks[3:5], [*blocks[5:], encoder.conv_head, encoder.bn2]
+        depths = (
+            [encoder.conv_stem, encoder.bn1, *blocks[:3]],
+            blocks[3:5],
+            [*blocks[5:], encoder.conv_head, encoder.bn2],
+        )
         aligned = []
         for depth, layers in enumerate(depths):
             for layer in layers:

@@ -28,6 +28,7 @@ add_library(cropmap_networks STATIC
 target_link_libraries(cropmap_networks PUBLIC cropmap_tiles nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(cropmap_torch SHARED
+  torch/attention.cpp
   torch/cpu_gates.cpp
   torch/cpu_training.cpp
   torch/device_classifier.cpp

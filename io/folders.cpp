@@ -32,6 +32,12 @@ std::vector<fs::path> photos_under(const fs::path& folder) {
   static const std::set<std::string> names{"__macosx", "@eadir", "$recycle.bin",     "icon\r",
                                            "license",  "readme", kPredictionPictures};
   std::vector<fs::path> files = files_under(folder, kDeepest);
+  // A set is often put together from links to its classes' folders. Deeper links are not followed, as they may loop.
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.is_symlink() && entry.is_directory() && !entry.path().filename().string().starts_with('.'))
+      std::ranges::move(files_under(entry, kDeepest), std::back_inserter(files));
+  }
+  std::ranges::sort(files);
   std::erase_if(files, [&](const fs::path& file) {
     const fs::path below = file.lexically_relative(folder);
     return extensions.contains(lower_case(file.extension().string())) || file.string().ends_with(":Zone.Identifier") ||

@@ -28,7 +28,7 @@ class Complaints {
     const auto says = [&](const char* words) { return text.find(words) != std::string_view::npos; };
     const bool loses_pixels = (says("Corrupt JPEG") && !says("extraneous bytes")) || says("Premature end");
     std::string& first = *static_cast<std::string*>(CPLGetErrorHandlerUserData());
-    if (first.empty() && (level >= CE_Failure || loses_pixels)) first = text;
+    if (first.empty() && ((level >= CE_Failure && !says("EXIF")) || loses_pixels)) first = text;
   }
 
   std::string first_;

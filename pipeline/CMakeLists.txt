@@ -68,6 +68,7 @@ add_library(cropmap_pipeline STATIC
   learning/gatherer.cpp
   learning/material.cpp
   learning/photo_material.cpp
+  learning/photo_sharing.cpp
   learning/photo_survey.cpp
   learning/starting_weights.cpp
   learning/train_options.cpp

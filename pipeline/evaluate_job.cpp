@@ -206,7 +206,7 @@ Report evaluate_model(const ModelEvaluation& options, Progress& progress) {
   require_labels(examples);
   Report facts;
   const bool of_photos = model.contract.photo_size > 0 && are_photos(examples, options.scene);
-  if (of_photos) examples = unseen_photos(examples, model.contract, facts, progress);
+  if (of_photos) examples = readable_photos(unseen_photos(examples, model.contract, facts, progress), facts, progress);
   BriefProgress brief(progress, "Scoring", examples.size());
   Progress& own = examples.size() == 1 ? progress : brief;
   Legend legend;

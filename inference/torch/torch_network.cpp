@@ -14,7 +14,6 @@
 #include <ATen/ops/hardtanh.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/max_pool2d.h>
-#include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 #include <c10/core/GradMode.h>
@@ -24,6 +23,7 @@
 
 #include "inference/attention_blocks.h"
 #include "inference/folding.h"
+#include "inference/torch/attention.h"
 #include "inference/torch/cpu_gates.h"
 #include "inference/torch/cpu_training.h"
 #include "inference/torch/operations.h"
@@ -152,34 +152,7 @@ struct Runner {
         .permute({0, 3, 1, 2});
   }
 
-  at::Tensor operator()(const op::WindowAttention& op) const {
-    constexpr std::int64_t kPixels = op::WindowAttention::kPixels;
-    constexpr std::int64_t kWidth = op::WindowAttention::kHeadWidth;
-    const TorchNetwork::Blocks& windows = network.blocks(op.name);
-    const std::int64_t batch = input().size(0);
-    const std::int64_t heads = node.channels / kWidth;
-    // A head of each window is taken for a head of its own, so that one mask serves the whole batch.
-    const std::vector<at::Tensor> parts = input()
-                                              .permute({0, 2, 3, 1})
-                                              .flatten(1, 2)
-                                              .index_select(1, windows.queries)
-                                              .view({batch, -1, kPixels, 3, heads, kWidth})
-                                              .permute({3, 0, 1, 4, 2, 5})
-                                              .flatten(2, 3)
-                                              .unbind();
-    const at::Tensor biases =
-        network.parameter(op.bias_table()).t().index_select(1, windows.keys).view({heads, kPixels, kPixels});
-    const at::Tensor scores =
-        parts[0].matmul(parts[1].transpose(2, 3)) / std::sqrt(kWidth) + cast(biases + windows.mask).flatten(0, 1);
-    return scores.softmax(3)
-        .matmul(parts[2])
-        .unflatten(1, {-1, heads})
-        .transpose(2, 3)
-        .reshape({batch, -1, node.channels})
-        .index_select(1, windows.places)
-        .view({batch, op.side, op.side, -1})
-        .permute({0, 3, 1, 2});
-  }
+  at::Tensor operator()(const op::WindowAttention& op) const { return attend(op, input(), network); }
 
   at::Tensor operator()(const op::UpConvolution& op) const {
     const auto* folded = network.folded(op.name);
@@ -247,35 +220,7 @@ struct Runner {
         .view(input().sizes());
   }
 
-  at::Tensor operator()(const op::AttentionMix& op) const {
-    constexpr std::int64_t kHeads = op::AttentionMix::kHeads;
-    const std::int64_t batch = input().size(0);
-    const std::int64_t width = node.channels / kHeads;
-    const TorchNetwork::Blocks& blocks = network.blocks(op.name);
-    const auto parameter = [&](const std::string& name) { return cast(network.parameter(name)); };
-    const at::Tensor heads = input().permute({0, 2, 3, 1}).reshape({batch, -1, 3 * kHeads, width});
-    const auto as_map = [&](const at::Tensor& x) {
-      return x.reshape({batch, op.side, op.side, -1}).permute({0, 3, 1, 2});
-    };
-
-    const std::int64_t count = blocks.mask.size(0);
-    const auto in_blocks = [&](const at::Tensor& x, const at::Tensor& pixels) {
-      return (count == 1 ? x : x.index_select(1, pixels)).reshape({batch * count, -1, kHeads, width}).transpose(1, 2);
-    };
-    const std::vector<at::Tensor> parts = heads.chunk(3, 2);
-    const at::Tensor keys = parts[1] - cast(blocks.positions).mm(parameter(op.position()).t()).unsqueeze(1);
-    const at::Tensor mask = cast(blocks.mask).unsqueeze(1);
-    const at::Tensor attended = at::scaled_dot_product_attention(
-                                    in_blocks(parts[0], blocks.queries), in_blocks(keys, blocks.keys),
-                                    in_blocks(parts[2], blocks.keys), count == 1 ? mask : mask.repeat({batch, 1, 1, 1}))
-                                    .transpose(1, 2)
-                                    .reshape({batch, -1, node.channels});
-
-    const at::Tensor shifts = as_map(heads.transpose(2, 3).matmul(parameter(op.shifts()).t()));
-    const at::Tensor filters = parameter(op.filters()) * parameter(op.convolution_share());
-    return at::conv2d(shifts, filters, {}, 1, 1, 1, width) +
-           as_map(count == 1 ? attended : attended.index_select(1, blocks.places)) * parameter(op.attention_share());
-  }
+  at::Tensor operator()(const op::AttentionMix& op) const { return attend(op, input(), network); }
 };
 
 }  // namespace

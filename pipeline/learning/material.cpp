@@ -143,6 +143,8 @@ Material gather_material(const TrainOptions& options, const inference::Network& 
   if (data.examples.size() > 1)
     throw InputError("--teacher takes one scene with its labels. Give further scenes with --imagery.");
   const inference::Model teacher = open_model(options.teacher->model);
+  if (teacher.contract.task == inference::Task::photos)
+    throw InputError("{} classifies whole photos, so it cannot teach a map.", options.teacher->model.path);
   if (legend.empty()) legend = teacher.contract.legend;
   gathering.scene = as_the_model_wants(gathering.scene, teacher.contract);
   gathering.scene.path = data.examples.front().scene;

@@ -1,6 +1,5 @@
 #include "pipeline/learning/photo_material.h"
 
-#include <map>
 #include <set>
 
 #include "core/text.h"
@@ -10,7 +9,7 @@
 #include "io/photo_source.h"
 #include "io/record_file.h"
 #include "io/text_file.h"
-#include "pipeline/learning/photo_survey.h"
+#include "pipeline/learning/photo_sharing.h"
 #include "training/photos/duplicates.h"
 
 namespace cropmap::pipeline {
@@ -18,8 +17,6 @@ namespace {
 
 using inference::Contract;
 using training::LabelledGround;
-using training::Part;
-using Parts = std::vector<std::optional<Part>>;
 
 /// Normalised as ImageNet's photos were for the published weights.
 Contract photo_contract(int size) {
@@ -64,18 +61,28 @@ Legend legend_for_folders(DataSet& data, const std::string& given, Progress& pro
   return legend;
 }
 
-/// A classes.txt names the values of the masks, from 0, a line each.
-Legend legend_for_masks(const TrainOptions& options, const DataSet& data) {
-  const std::string& given = options.gathering.reference.classes;
-  const std::string& folder = options.scenes.front();
-  std::string path = given.empty() ? data.classes : given;
-  if (path.empty() && std::filesystem::is_directory(folder)) path = io::entry_called(folder, {"classes.txt"});
-  if (path.empty()) return {};
-  if (!lower_case(path).ends_with("classes.txt") || !given.empty()) return io::read_legend(path);
-  const Legend legend = inference::legend_in_order(split_list(io::read_text_file(path), '\n'));
+/// `legend` has a class for each value of the masks in `folder`, where a classes.txt may name them.
+Legend named_by_file(Legend legend, const std::string& folder) {
+  constexpr std::size_t kMostUnnamed = 20;
+  const std::filesystem::path path = std::filesystem::is_directory(folder) ? io::entry_called(folder, {"classes.txt"}) : "";
+  if (path.empty() && legend.size() > kMostUnnamed) {
+    throw InputError("The masks of {} hold {} different values, as they do when saved as JPEG or with smoothed edges. If those are "
+                     "all classes, list them with --classes.", folder, legend.size());
+  }
+  if (path.empty()) return legend;
+  const std::vector<std::string> names = split_list(io::read_text_file(path), '\n');
+  std::vector<std::string> values(legend.size());
+  std::ranges::transform(legend, values.begin(), [](const MapClass& entry) { return entry.labels.front(); });
+  if (names.size() != legend.size() || values.back() != std::to_string(legend.size() - 1)) {
+    throw InputError("{} has {} lines, which name the values from 0, and the masks hold {}. Mend it, or give --classes a legend.",
+                     path, names.size(), listed(values));
+  }
+  for (std::size_t index = 0; index < names.size(); ++index) legend[index].name = names[index];
   validate(legend, path);
   return legend;
 }
+
+bool are_drawings(const std::vector<Example>& examples) { return lower_case(examples.front().labels).ends_with(".json"); }
 
 training::LabelledScene stored_photo(const std::shared_ptr<io::RecordFile>& store, const SurveyedPhoto& photo, int side,
                                      int index) {
@@ -94,93 +101,10 @@ training::LabelledScene stored_photo(const std::shared_ptr<io::RecordFile>& stor
           })};
 }
 
-/// Says how many copies there are, and warns of those that contradict each other.
-Report report_duplicates(const std::vector<SurveyedPhoto>& photos, bool by_class, Progress& progress) {
-  std::map<int, std::vector<const SurveyedPhoto*>> by_original;
-  for (const SurveyedPhoto& photo : photos) by_original[photo.original].push_back(&photo);
-  Report groups = Report::array();
-  std::vector<std::string> contradicted;
-  for (const auto& [original, copies] : by_original) {
-    if (copies.size() == 1) continue;
-    Report& files = groups.emplace_back(Report::array());
-    for (const SurveyedPhoto* copy : copies) {
-      files.push_back(copy->example.scene);
-      if (by_class && copy->lot.counts != copies[0]->lot.counts)
-        contradicted.push_back(std::format("{} and {}", copies[0]->example.scene, copy->example.scene));
-    }
-  }
-  const std::size_t count = photos.size() - by_original.size();
-  progress.note(std::format("{} of the {} photos are duplicates or near duplicates of others{}.", count, photos.size(),
-                            count == 0 ? "" : ", and each stays on the side of its original"));
-  if (!contradicted.empty())
-    progress.warn(std::format("These seem to be one photo in two classes: {}.", listed(contradicted)));
-  return {{"duplicates", count}, {"duplicate_groups", groups}};
-}
-
-training::Split split_by(const Parts& parts, const LabelledGround& ground, const std::vector<SurveyedPhoto>& photos,
-                         const Contract& earlier) {
-  const auto only = [&](Part part) {
-    LabelledGround some = ground;
-    std::erase_if(some.cells, [&](const training::Cell& cell) {
-      const bool was_learnt = std::ranges::binary_search(earlier.trained_photos, photos[cell.scene].digest);
-      return parts[cell.scene] != part || (part == Part::test && was_learnt);
-    });
-    return some;
-  };
-  training::Split split{only(Part::training), only(Part::validation), "the validation part", only(Part::test)};
-  if (split.training.cells.empty() || split.validation.cells.empty())
-    throw InputError("These {} photos are too few, or too much alike, to keep some for validation.", photos.size());
-  if (split.test && split.test->cells.empty()) split.test.reset();
-  std::set<std::string> digests;
-  for (std::size_t index = 0; index < photos.size(); ++index) {
-    if (parts[index] != Part::test) digests.insert(photos[index].digest);
-  }
-  // A test photo may have an exact copy among those that were left out.
-  for (std::size_t index = 0; index < photos.size(); ++index) {
-    if (parts[index] == Part::test) digests.erase(photos[index].digest);
-  }
-  digests.insert(earlier.trained_photos.begin(), earlier.trained_photos.end());
-  split.trained_photos = {digests.begin(), digests.end()};
-  return split;
-}
-
-/// `ground` has a scene for each photo of the `survey`.
-Material shared_out(Material material, const LabelledGround& ground, PhotoSurvey survey, const TrainOptions& options,
-                    const Contract& earlier, Progress& progress) {
-  std::vector<SurveyedPhoto>& photos = survey.photos;
-  for (SurveyedPhoto& photo : photos) photo.lot.counts.resize(ground.classes);
-  for (const training::Cell& cell : ground.cells) training::add_to(photos[cell.scene].lot.counts, cell.counts);
-  material.facts = {{"scenes", photos.size()}, {"label_shifts", Report::array()}, {"skipped", survey.skipped}};
-  material.facts.update(report_duplicates(photos, ground.cell_size == 1, progress));
-
-  std::vector<training::PhotoLot> lots(photos.size());
-  std::ranges::transform(photos, lots.begin(), &SurveyedPhoto::lot);
-  for (const Parts& parts : training::split_photos(lots, options.photos.shares.value_or(std::array{7.0, 1.0, 2.0}),
-                                                   options.folds, options.recipe.seed.value_or(0))) {
-    const training::Split& split = material.splits.emplace_back(split_by(parts, ground, photos, earlier));
-    if (options.folds > 1 && !split.test)
-      throw InputError("These {} photos are too few for {} folds.", photos.size(), options.folds);
-    if (const auto absent = class_names(split.training, material.contract.legend, false); !absent.empty())
-      progress.warn(
-          std::format("These classes have no photo to train on, so they cannot be learnt: {}.", listed(absent)));
-    const auto count = [&](std::optional<Part> part) { return std::ranges::count(parts, part); };
-    material.facts["splits"].push_back({{"train", count(Part::training)},
-                                        {"validation", count(Part::validation)},
-                                        {"test", count(Part::test)},
-                                        {"left_out", count(std::nullopt)}});
-    if (count(std::nullopt) > 0)
-      progress.warn(
-          std::format("{} photos are left out, since their copies or their groups are held out.", count(std::nullopt)));
-  }
-  for (const SurveyedPhoto& photo : photos) material.files.emplace_back(photo.example.scene);
-  return material;
-}
-
 }  // namespace
 
 ReferenceOptions for_photos(ReferenceOptions options, const std::vector<Example>& examples) {
-  if (!options.unlabelled && lower_case(examples.front().labels).ends_with(".json"))
-    options.unlabelled = Unlabelled::background;
+  if (!options.unlabelled && are_drawings(examples)) options.unlabelled = Unlabelled::background;
   return options;
 }
 
@@ -223,7 +147,8 @@ Material from_masked_photos(const TrainOptions& options, DataSet data, const Con
                           .all();
   }
   require_labels(data.all());
-  const Legend legend = legend_for_masks(options, data);
+  const std::string classes = gathering.reference.classes.empty() ? data.classes : gathering.reference.classes;
+  const Legend legend = classes.empty() ? Legend() : io::read_legend(classes);
   PhotoSurvey survey =
       survey_photos(data, options, io::Fit::within, training::DuplicateFinder::kSide, nullptr, progress);
   int longest = 0;
@@ -243,6 +168,7 @@ Material from_masked_photos(const TrainOptions& options, DataSet data, const Con
   for (const training::LabelledScene& scene : ground.scenes) gathered.insert(scene.image->info().name);
   std::erase_if(survey.photos, [&](const SurveyedPhoto& photo) { return !gathered.contains(photo.example.scene); });
   material.contract.legend = gatherer.contract().legend;
+  if (legend.empty() && !are_drawings(examples)) material.contract.legend = named_by_file(material.contract.legend, options.scenes.front());
   material.labels_are_complete = gatherer.labels_are_complete();
   material.files = gatherer.files();
   return shared_out(material, ground, survey, options, earlier, progress);

@@ -124,6 +124,24 @@ std::vector<Example> unseen_photos(std::vector<Example> examples, const inferenc
   return unseen;
 }
 
+std::vector<Example> readable_photos(const std::vector<Example>& examples, Report& facts, Progress& progress) {
+  std::vector<Example> readable;
+  Report skipped = Report::array();
+  for (const Example& example : examples) {
+    throw_if_stop_requested();
+    try {
+      io::read_photo(example.scene, io::Fit::within, Card::kPictureSide);
+      readable.push_back(example);
+    } catch (const InputError& reason) {
+      skipped.push_back({{"file", example.scene}, {"reason", reason.what()}});
+    }
+  }
+  warn_of_skipped(skipped, progress);
+  facts["skipped"] = skipped;
+  if (readable.empty()) throw InputError("None of the {} photos can be read.", examples.size());
+  return readable;
+}
+
 Report evaluate_classifier(inference::Model model, const ModelEvaluation& options, Progress& user) {
   constexpr std::size_t kMostDots = 1000;
   WarningLog progress(user);

@@ -10,6 +10,9 @@ namespace cropmap::pipeline {
 std::vector<Example> unseen_photos(std::vector<Example> examples, const inference::Contract& contract, Report& facts,
                                    Progress& progress);
 
+/// `facts` gets the others, with the reasons. Throws an InputError if there is none.
+std::vector<Example> readable_photos(const std::vector<Example>& examples, Report& facts, Progress& progress);
+
 /// Scores a classifier on class folders.
 Report evaluate_classifier(inference::Model model, const ModelEvaluation& options, Progress& progress);
 

@@ -98,7 +98,7 @@ class Qgis(unittest.TestCase):
             photo.SetMetadata(tags)
             gdal.GetDriverByName("JPEG").CreateCopy(str(path), photo)
         for words in (
-            "train leaves --classes names.csv --network resnet18 --pretrained none --size 64 --steps 1 -o p.safetensors",
+            "train leaves --classes names.csv --network cannet --pretrained none --size 64 --steps 1 -o p.safetensors",
             "predict leaves/1/1.jpg --model p.safetensors -o diagnosis",
         ):
             subprocess.run([PROGRAM, *words.split(), "--quiet", "--overwrite"], cwd=FOLDER, check=True)

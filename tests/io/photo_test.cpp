@@ -138,10 +138,12 @@ TEST_F(Photos, ThatCannotBeReadSayWhy) {
 }
 
 TEST_F(Photos, WithDamagedTagsGiveOnlyPossibleValues) {
-  write_photo("a.jpg", blotches(1, {64, 64}),
+  write_photo("a.jpg", blotches(1, {640, 640}),
               {"EXIF_Orientation=6", "EXIF_GPSLatitudeRef=N", "EXIF_GPSLatitude=(37) (30) (0)",
                "EXIF_GPSLongitudeRef=W", "EXIF_GPSLongitude=(100) (0) (0)"});
   const std::string sound = read_text("a.jpg");
+  write_text("b.jpg", std::string(sound).replace(sound.find("Exif") + 10, 4, "\x7f\x7f\x7f\x7f"));
+  EXPECT_EQ(reason_for("b.jpg"), "");
   std::mt19937 random(sound.size());
   for (int trial = 0; trial < 500; ++trial) {
     std::string bytes = sound;

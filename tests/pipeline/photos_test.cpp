@@ -115,6 +115,8 @@ TEST_F(LeafPhotos, AreSplitAsTheUserSays) {
 
   fs::remove_all("leaves");
   write_set("leaves", 0, 20);
+  fs::rename("leaves/healthy", "elsewhere");
+  fs::create_directory_symlink("../elsewhere", "leaves/healthy");
   EXPECT_EQ(train(quick + "--split 7:2:1")["splits"][0], json::parse(R"({"train": 14, "validation": 4, "test": 2, "left_out": 0})"));
   std::string table = "Name;Plot\n";
   for (int seed = 0; seed < 20; ++seed) table += std::format("{};{}\n", seed, seed / 5);
@@ -244,6 +246,16 @@ TEST_F(DiseaseMasks, InGreyAreNamedByAClassesFile) {
   const json rust = run_json("train set --network maf-recnet --pretrained none --steps 1 -o m.safetensors")["test"]["classes"][2];
   EXPECT_EQ(rust["class_name"], "rust");
   EXPECT_EQ(rust["labelled_pixels"], 48 * 48);
+  write_text("set/4.jpg", "no photo");
+  fs::copy("set/0_mask.png", "set/4_mask.png");
+  EXPECT_EQ(run_json("evaluate set --model m.safetensors")["skipped"][0]["file"], "set/4.jpg");
+  write_text("set/classes.txt", "Our classes\nbackground\nhealthy\nrust\n");
+  expect_refusal("train set --network lite -o other.safetensors", "has 4 lines");
+  fs::remove("set/classes.txt");
+  cv::Mat3b smoothed;
+  cv::GaussianBlur(mask(0, {128, 128, 128}, {255, 255, 255}), smoothed, {}, 2);
+  write_photo("set/0_mask.png", smoothed);
+  expect_refusal("train set --network lite -o other.safetensors", "smoothed edges");
   write_photo("set/0_mask.png", photo(0));
   expect_refusal("train set --network lite -o other.safetensors", "colours, and a mask has one for each class");
 }
