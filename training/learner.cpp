@@ -45,10 +45,11 @@ at::Tensor loss_of(const at::Tensor& scores, const at::Tensor& truth, const at::
   return (1 - dice_share) * cross_entropy + dice_share * (1 - dice.mean());
 }
 
-bool has_bfloat16(const inference::Device& device) {
+bool gains_from_bfloat16(const inference::Device& device) {
   if (device.cuda_index) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx512bf16");
+  // Without AMX, Intel's processors have the instructions but train more slowly with them than in float32.
+  return __builtin_cpu_supports("avx512bf16") && (__builtin_cpu_is("amd") || __builtin_cpu_supports("amx-bf16"));
 #else
   return false;
 #endif
@@ -106,7 +107,7 @@ class TorchLearner final : public Learner {
       : network_(graph, weights, options.device),
         options_(options),
         step_number_(at::zeros({}, at::TensorOptions(network_.device()))),
-        precision_(options.allow_half_precision && has_bfloat16(options.device) ? at::kBFloat16 : at::kFloat),
+        precision_(options.allow_half_precision && gains_from_bfloat16(options.device) ? at::kBFloat16 : at::kFloat),
         budget_(options.threads) {
     for (const inference::Parameter& parameter : graph.parameters()) {
       if (!parameter.learnt) continue;

@@ -182,6 +182,8 @@ bool agree_when_aligned(Print& first, Print& second, bool mirrored) {
 }
 
 bool are_copies(Print& first, Print& second) {
+  // On pictures this small, Intel's kernels take three times as long as OpenCV's own. The setting is per thread.
+  cv::ipp::setUseIPP(false);
   return first.grey == second.grey ||
          agree_under_a_symmetry(detail_of(first.thumbnail()), detail_of(second.thumbnail())) ||
          agree_when_aligned(first, second, false) || agree_when_aligned(first, second, true);
