@@ -64,25 +64,31 @@ Legend legend_for_folders(DataSet& data, const std::string& given, Progress& pro
 /// `legend` has a class for each value of the masks in `folder`, where a classes.txt may name them.
 Legend named_by_file(Legend legend, const std::string& folder) {
   constexpr std::size_t kMostUnnamed = 20;
-  const std::filesystem::path path = std::filesystem::is_directory(folder) ? io::entry_called(folder, {"classes.txt"}) : "";
+  const std::filesystem::path path =
+      std::filesystem::is_directory(folder) ? io::entry_called(folder, {"classes.txt"}) : "";
   if (path.empty() && legend.size() > kMostUnnamed) {
-    throw InputError("The masks of {} hold {} different values, as they do when saved as JPEG or with smoothed edges. If those are "
-                     "all classes, list them with --classes.", folder, legend.size());
+    throw InputError(
+        "The masks of {} hold {} different values, as they do when saved as JPEG or with smoothed edges. If those are "
+        "all classes, list them with --classes.",
+        folder, legend.size());
   }
   if (path.empty()) return legend;
   const std::vector<std::string> names = split_list(io::read_text_file(path), '\n');
   std::vector<std::string> values(legend.size());
   std::ranges::transform(legend, values.begin(), [](const MapClass& entry) { return entry.labels.front(); });
   if (names.size() != legend.size() || values.back() != std::to_string(legend.size() - 1)) {
-    throw InputError("{} has {} lines, which name the values from 0, and the masks hold {}. Mend it, or give --classes a legend.",
-                     path, names.size(), listed(values));
+    throw InputError(
+        "{} has {} lines, which name the values from 0, and the masks hold {}. Mend it, or give --classes a legend.",
+        path, names.size(), listed(values));
   }
   for (std::size_t index = 0; index < names.size(); ++index) legend[index].name = names[index];
   validate(legend, path);
   return legend;
 }
 
-bool are_drawings(const std::vector<Example>& examples) { return lower_case(examples.front().labels).ends_with(".json"); }
+bool are_drawings(const std::vector<Example>& examples) {
+  return lower_case(examples.front().labels).ends_with(".json");
+}
 
 training::LabelledScene stored_photo(const std::shared_ptr<io::RecordFile>& store, const SurveyedPhoto& photo, int side,
                                      int index) {
@@ -168,7 +174,8 @@ Material from_masked_photos(const TrainOptions& options, DataSet data, const Con
   for (const training::LabelledScene& scene : ground.scenes) gathered.insert(scene.image->info().name);
   std::erase_if(survey.photos, [&](const SurveyedPhoto& photo) { return !gathered.contains(photo.example.scene); });
   material.contract.legend = gatherer.contract().legend;
-  if (legend.empty() && !are_drawings(examples)) material.contract.legend = named_by_file(material.contract.legend, options.scenes.front());
+  if (legend.empty() && !are_drawings(examples))
+    material.contract.legend = named_by_file(material.contract.legend, options.scenes.front());
   material.labels_are_complete = gatherer.labels_are_complete();
   material.files = gatherer.files();
   return shared_out(material, ground, survey, options, earlier, progress);

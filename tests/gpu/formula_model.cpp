@@ -10,7 +10,8 @@ double wave(std::size_t index, std::size_t phase) {
   return std::sin(static_cast<double>(((index * index) % 10007) + phase));
 }
 
-inference::Model fresh_model(const inference::Network& network, int bands, int classes, int side = 16, const std::string& backbone = "mobilenetv2") {
+inference::Model fresh_model(const inference::Network& network, int bands, int classes, int side = 16,
+                             const std::string& backbone = "mobilenetv2") {
   inference::Model model;
   model.contract.photo_size = network.task == inference::Task::photos ? std::max(side, 96) : 0;
   model.contract.backbone = network.takes_any_backbone ? backbone : "";
@@ -70,7 +71,8 @@ std::vector<inference::Network> main_networks(inference::Task task) {
   return networks;
 }
 
-inference::Model formula_model(const inference::Network& network, int bands, int classes, int batches, int side, const std::string& backbone) {
+inference::Model formula_model(const inference::Network& network, int bands, int classes, int batches, int side,
+                               const std::string& backbone) {
   inference::Model model = fresh_model(network, bands, classes, side, backbone);
   for (auto& [name, array] : model.weights) {
     const bool is_kernel = array.shape.size() > 1;

@@ -21,7 +21,8 @@ constexpr int kNormBatches = 60;
 
 std::vector<float> answers(const Predictor& predictor, int side) {
   std::vector<float> all;
-  for (const Block& block : predictor.predict(std::array{formula_tile(3, side, side, 0), formula_tile(3, side, side, 1)}))
+  for (const Block& block :
+       predictor.predict(std::array{formula_tile(3, side, side, 0), formula_tile(3, side, side, 1)}))
     all.insert(all.end(), block.values.begin(), block.values.end());
   return all;
 }
@@ -56,20 +57,22 @@ TEST_P(Backbones, ComputeWhatTimmDoesInEveryRunner) {
   ASSERT_EQ(from_timm.size(), inference::backbones().size());
   const std::string& name = GetParam();
   const bool has_batch_norms = name.find('-') == std::string::npos;
-  expect_from_every_runner(formula_model(inference::find_network("plain-backbone"), 3, 3, has_batch_norms ? kNormBatches : 0,
-                                         name.starts_with("swin") ? 224 : 96, name),
+  expect_from_every_runner(formula_model(inference::find_network("plain-backbone"), 3, 3,
+                                         has_batch_norms ? kNormBatches : 0, name.starts_with("swin") ? 224 : 96, name),
                            from_timm.at(name));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Backbones,
-                         ::testing::Values("mobilenetv2", "resnet18", "resnet50", "convnext-tiny", "convnext-base", "swin-tiny", "swin-base"));
+                         ::testing::Values("mobilenetv2", "resnet18", "resnet50", "convnext-tiny", "convnext-base",
+                                           "swin-tiny", "swin-base"));
 
 using Classifiers = InTemporaryFolder;
 
 /// The fall after one tiny step of Adam is the sum of the sizes of all the gradients.
 void expect_learning(const Model& model, double loss, double gradient_sizes) {
   constexpr double kRate = 1e-7;
-  const auto learner = training::make_learner(model.graph(), model.weights, {.device = {}, .class_weights = {1, 1, 1}, .dice_share = 0});
+  const auto learner =
+      training::make_learner(model.graph(), model.weights, {.device = {}, .class_weights = {1, 1, 1}, .dice_share = 0});
   const std::vector<training::Chip> chips = formula_chips(model, 2, 0, 0);
   const auto step = [&] { return learner->step(2, [&](int index) { return chips[index]; }, kRate); };
   const double first = step();
@@ -92,7 +95,8 @@ TEST_F(Classifiers, RfdafNetComputesLearnsAndExplainsAsPlainPyTorchModulesDo) {
   EXPECT_EQ(insight.features.size(), 256);
   std::vector<float> sample;
   for (std::size_t i = 0; i < insight.heat.values.size(); i += 17) sample.push_back(insight.heat.values[i]);
-  EXPECT_THAT(sample, Pointwise(FloatNear(5e-3), std::vector<float>{0.184818, 0.40708, 0.0549186, 0.954593, 0.628344, 0.608012, 0.743767, 0.312874, 0.374077}));
+  EXPECT_THAT(sample, Pointwise(FloatNear(5e-3), std::vector<float>{0.184818, 0.40708, 0.0549186, 0.954593, 0.628344,
+                                                                    0.608012, 0.743767, 0.312874, 0.374077}));
 }
 
 TEST_F(Classifiers, EachModuleCanBeSwitchedOff) {
@@ -118,7 +122,8 @@ TEST_F(Classifiers, CannetStartsAsTheResNetWhoseWeightsItTakes) {
   for (const auto& [name, array] : plain.weights) model.weights.at(name) = array;
   const std::vector<training::Chip> chips = formula_chips(plain, 2, 0, 0);
   const auto loss = [&](const Model& of, bool is_fresh) {
-    return training::make_learner(of.graph(), of.weights, {.device = {}, .class_weights = {1, 1, 1}, .is_fresh = is_fresh})
+    return training::make_learner(of.graph(), of.weights,
+                                  {.device = {}, .class_weights = {1, 1, 1}, .is_fresh = is_fresh})
         ->step(2, [&](int index) { return chips[index]; }, 0);
   };
   EXPECT_NEAR(loss(model, true), loss(plain, false), 1e-3);
@@ -130,10 +135,13 @@ TEST_F(Classifiers, TheBackboneLearnsAtItsOwnRate) {
   const std::vector<training::Chip> chips = formula_chips(model, 2, 0, 0);
   const auto moves = [&](bool plain_descent, double rate) {
     const auto learner = training::make_learner(
-        model.graph(), model.weights, {.device = {}, .class_weights = {1, 1, 1}, .backbone_rate = rate, .plain_descent = plain_descent});
+        model.graph(), model.weights,
+        {.device = {}, .class_weights = {1, 1, 1}, .backbone_rate = rate, .plain_descent = plain_descent});
     learner->step(2, [&](int index) { return chips[index]; }, 0.01);
     const inference::Weights after = learner->weights();
-    const auto moved = [&](const char* name) { return std::abs(after.at(name).values[0] - model.weights.at(name).values[0]); };
+    const auto moved = [&](const char* name) {
+      return std::abs(after.at(name).values[0] - model.weights.at(name).values[0]);
+    };
     return std::vector{moved("encoder.bn1.weight"), moved("head.bias")};
   };
   // Adam's first step is as long as the rate.

@@ -30,7 +30,8 @@ class LeafPhotos : public InTemporaryFolder {
 
   static void write_set(const std::string& folder, int first, int count) {
     for (int seed = first; seed < first + count; ++seed)
-      write_photo(std::format("{}/{}/{}.jpg", folder, seed % 2 == 0 ? "healthy" : kBlight, seed), leaf(seed, seed % 2 == 1));
+      write_photo(std::format("{}/{}/{}.jpg", folder, seed % 2 == 0 ? "healthy" : kBlight, seed),
+                  leaf(seed, seed % 2 == 1));
   }
 
   static json train(const std::string& more) {
@@ -58,9 +59,12 @@ TEST_F(LeafPhotos, AreLearntScoredAndDiagnosed) {
   const json later = run_json("evaluate later --model m.safetensors -o scores");
   EXPECT_EQ(later["confusion_matrix"], json::parse("[[5, 0], [1, 5]]"));
   EXPECT_EQ(later["worst_mistakes"][0]["file"], "later/healthy/mislabelled.jpg");
-  EXPECT_THAT(read_text("scores/report.html"), ::testing::AllOf(HasSubstr("11 photos in the colours"), HasSubstr("healthy taken for =blight &lt;b&gt;")));
+  EXPECT_THAT(read_text("scores/report.html"), ::testing::AllOf(HasSubstr("11 photos in the colours"),
+                                                                HasSubstr("healthy taken for =blight &lt;b&gt;")));
 
-  write_photo("field/located.jpg", leaf(300, true), {"EXIF_GPSLatitudeRef=N", "EXIF_GPSLatitude=(37) (30) (0)", "EXIF_GPSLongitudeRef=E", "EXIF_GPSLongitude=(116) (45) (0)"});
+  write_photo("field/located.jpg", leaf(300, true),
+              {"EXIF_GPSLatitudeRef=N", "EXIF_GPSLatitude=(37) (30) (0)", "EXIF_GPSLongitudeRef=E",
+               "EXIF_GPSLongitude=(116) (45) (0)"});
   write_photo("field/小麦 1/plain.png", leaf(301, false));
   write_text("field/.DS_Store", "x");
   write_text("field/phone.heic", "no photo");
@@ -72,7 +76,8 @@ TEST_F(LeafPhotos, AreLearntScoredAndDiagnosed) {
   EXPECT_EQ(rows.at("field/located.jpg")["runner_up"], "healthy");
   EXPECT_THAT(rows.at("field/located.jpg")["class"], Not(::testing::StartsWith("=")));
   EXPECT_THAT(rows.at("field/phone.heic")["error"], HasSubstr("not supported"));
-  EXPECT_THAT(read_text("field/out/gallery.html"), ::testing::AllOf(HasSubstr("gallery_files/000001-heat.jpg"), Not(HasSubstr(kBlight))));
+  EXPECT_THAT(read_text("field/out/gallery.html"),
+              ::testing::AllOf(HasSubstr("gallery_files/000001-heat.jpg"), Not(HasSubstr(kBlight))));
   {
     const io::Dataset layer = open_with_gdal("field/out/photos.gpkg");
     ASSERT_EQ(layer->GetLayerByName("photos")->GetFeatureCount(), 1);
@@ -117,14 +122,18 @@ TEST_F(LeafPhotos, AreSplitAsTheUserSays) {
   write_set("leaves", 0, 20);
   fs::rename("leaves/healthy", "elsewhere");
   fs::create_directory_symlink("../elsewhere", "leaves/healthy");
-  EXPECT_EQ(train(quick + "--split 7:2:1")["splits"][0], json::parse(R"({"train": 14, "validation": 4, "test": 2, "left_out": 0})"));
+  EXPECT_EQ(train(quick + "--split 7:2:1")["splits"][0],
+            json::parse(R"({"train": 14, "validation": 4, "test": 2, "left_out": 0})"));
   std::string table = "Name;Plot\n";
   for (int seed = 0; seed < 20; ++seed) table += std::format("{};{}\n", seed, seed / 5);
   write_text("leaves/files.csv", table);
-  EXPECT_EQ(train(quick + "--group-by plot")["splits"][0], json::parse(R"({"train": 10, "validation": 5, "test": 5, "left_out": 0})"));
+  EXPECT_EQ(train(quick + "--group-by plot")["splits"][0],
+            json::parse(R"({"train": 10, "validation": 5, "test": 5, "left_out": 0})"));
   // Whatever a model has learnt from stays out of the tests of those that start from it.
   fs::copy("m.safetensors", "first.safetensors");
-  EXPECT_LE(run_json("train leaves --from first.safetensors --steps 1 --split 1:1:2 -o second.safetensors")["test"]["pixels"], 5);
+  EXPECT_LE(
+      run_json("train leaves --from first.safetensors --steps 1 --split 1:1:2 -o second.safetensors")["test"]["pixels"],
+      5);
 }
 
 TEST_F(LeafPhotos, RefuseWhatCannotBeLearnt) {
@@ -151,7 +160,8 @@ TEST_F(LeafPhotos, TakeNoMoreMemoryWhenThereAreMore) {
   const auto peak = [](int count) {
     const std::string folder = std::to_string(count);
     fs::create_directory(folder);
-    for (int number = 0; number < count; ++number) fs::create_hard_link("large.jpg", std::format("{}/{}.jpg", folder, number));
+    for (int number = 0; number < count; ++number)
+      fs::create_hard_link("large.jpg", std::format("{}/{}.jpg", folder, number));
     const Result result = run(std::format("predict {0} --model m.safetensors -o out{0}", folder));
     EXPECT_EQ(result.exit_code, 0);
     return result.peak_megabytes;
@@ -197,7 +207,8 @@ TEST_F(DiseaseMasks, GiveTheDiseasedShareOfEachLeaf) {
     write_photo(std::format("set/images/{}.jpg", seed), photo(seed));
     write_photo(std::format("set/masks/{}.png", seed), mask(seed, {0, 128, 0}, {128, 0, 0}));
   }
-  write_text("set/classes.csv", "value,name,color,labels\n0,background,#000,0\n1,healthy leaf,#0a0,#008000\n7,rust,#f00,#800000\n");
+  write_text("set/classes.csv",
+             "value,name,color,labels\n0,background,#000,0\n1,healthy leaf,#0a0,#008000\n7,rust,#f00,#800000\n");
   const json trained = run_json("train set --network lite --steps 300 --size 120 -o m.safetensors");
   EXPECT_EQ(trained["splits"][0]["test"], 2);
   const json scored = run_json("evaluate set --model m.safetensors");
@@ -226,8 +237,11 @@ TEST_F(DiseaseMasks, AreLearntFromPolygonsDrawnOnUprightPhotos) {
     cv::rotate(photo(seed), stored, cv::ROTATE_180);
     write_photo(std::format("set/{}.jpg", seed), stored, {"EXIF_Orientation=3"});
     const cv::Rect lesion = scene(seed).lesion;
-    const json shape{{"label", "rust"}, {"shape_type", "rectangle"}, {"points", {{lesion.x, lesion.y}, {lesion.br().x, lesion.br().y}}}};
-    write_text(std::format("set/{}.json", seed), json{{"shapes", {shape}}, {"imageWidth", 240}, {"imageHeight", 160}}.dump());
+    const json shape{{"label", "rust"},
+                     {"shape_type", "rectangle"},
+                     {"points", {{lesion.x, lesion.y}, {lesion.br().x, lesion.br().y}}}};
+    write_text(std::format("set/{}.json", seed),
+               json{{"shapes", {shape}}, {"imageWidth", 240}, {"imageHeight", 160}}.dump());
   }
   EXPECT_GT(run_json("train set --network lite --steps 200 -o m.safetensors")["test"]["mean_iou"], 0.9);
   write_photo("a.png", photo(20));
@@ -243,7 +257,8 @@ TEST_F(DiseaseMasks, InGreyAreNamedByAClassesFile) {
     write_photo(std::format("set/{}_mask.png", seed), mask(seed, {1, 1, 1}, {2, 2, 2}));
   }
   write_text("set/classes.txt", "background\r\nhealthy\r\nrust\r\n");
-  const json rust = run_json("train set --network maf-recnet --pretrained none --steps 1 -o m.safetensors")["test"]["classes"][2];
+  const json rust =
+      run_json("train set --network maf-recnet --pretrained none --steps 1 -o m.safetensors")["test"]["classes"][2];
   EXPECT_EQ(rust["class_name"], "rust");
   EXPECT_EQ(rust["labelled_pixels"], 48 * 48);
   write_text("set/4.jpg", "no photo");
