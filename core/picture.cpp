@@ -5,7 +5,7 @@ namespace cropmap {
 Block Picture::read(const Window& part) const {
   Block block(part, 3);
   std::ranges::fill(block.valid, 1);
-  float* out = block.values.data();
+  auto out = block.values.begin();
   for (int band = 0; band < block.bands; ++band) {
     for (int row = part.y; row < part.bottom(); ++row) {
       const std::uint8_t* line = &values[(3 * window().offset(part.x, row)) + band];

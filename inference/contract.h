@@ -58,6 +58,7 @@ struct Contract {
   /// Only for a model that was trained on photos. A classifier takes them as squares of this side, and for masks
   /// they are shrunk until no side is longer.
   int photo_size = 0;
+  int tile_size = kDefaultTile;
   /// For patches and objects: how unlike two parts of an object may be, from the finest objects to the coarsest.
   std::vector<double> object_scales;
   /// Only for objects.
@@ -69,16 +70,15 @@ struct Contract {
   /// The preprocessing of the training data, in words.
   std::vector<std::string> steps;
   std::optional<Point> pixel_size;
-  int tile_size = kDefaultTile;
   Legend legend;
   std::optional<int> day_of_year;
-  bool simulated = false;
   /// One for each training that it has had.
   std::vector<TrainedGround> trained_on;
   /// Digests of the photos that trained or chose it, sorted.
   std::vector<std::string> trained_photos;
   double validation_mean_iou = 0;
   double validation_accuracy = 0;
+  bool simulated = false;
   /// There were no labels, so those two say how well it agrees with its teacher.
   bool validated_on_teacher = false;
   /// Trained elsewhere. It has no scores, and its statistics are only the numbers that it normalises by.

@@ -34,24 +34,29 @@ class Bytes {
   std::ifstream file_;
 };
 
+constexpr int kMostChunks = 100'000;
+
+std::optional<Offset> find_jpeg_tags(Bytes& bytes) {
+  Offset at = 2;
+  for (int chunk = 0; chunk < kMostChunks; ++chunk) {
+    const std::string head = bytes.text(at, 8);
+    if (head[0] != '\xff' || head[1] == '\xda') break;
+    if (head[1] == '\xe1' && head.ends_with("Exif")) return at + 10;
+    at += 2 + bytes.number(at + 2, 2, true);
+  }
+  return std::nullopt;
+}
+
 /// Where the TIFF structure starts that holds the tags.
 std::optional<Offset> find_tags(Bytes& bytes) {
-  constexpr int kMostChunks = 100'000;
   const std::string start = bytes.text(0, 4);
   if (start.starts_with("II*") || start == std::string("MM\0*", 4)) return 0;
-  const bool is_jpeg = start.starts_with("\xff\xd8");
+  if (start.starts_with("\xff\xd8")) return find_jpeg_tags(bytes);
   const bool is_png = start.ends_with("PNG");
-  if (!is_jpeg && !is_png && start != "RIFF") return std::nullopt;
+  if (!is_png && start != "RIFF") return std::nullopt;
   Offset at = is_png ? 8 : 12;
-  if (is_jpeg) at = 2;
   for (int chunk = 0; chunk < kMostChunks; ++chunk) {
     const std::string head = bytes.text(at, 12);
-    if (is_jpeg) {
-      if (head[0] != '\xff' || head[1] == '\xda') break;
-      if (head[1] == '\xe1' && head.substr(4, 4) == "Exif") return at + 10;
-      at += 2 + bytes.number(at + 2, 2, true);
-      continue;
-    }
     const std::string kind = head.substr(is_png ? 4 : 0, 4);
     if (kind == "eXIf" || kind == "EXIF") return at + (head.ends_with("Exif") ? 14 : 8);
     if (kind[0] == '\0') break;

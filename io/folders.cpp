@@ -41,8 +41,7 @@ std::vector<fs::path> photos_under(const fs::path& folder) {
   std::erase_if(files, [&](const fs::path& file) {
     const fs::path below = file.lexically_relative(folder);
     return extensions.contains(lower_case(file.extension().string())) || file.string().ends_with(":Zone.Identifier") ||
-           std::any_of(below.begin(), below.end(),
-                       [](const fs::path& part) { return names.contains(lower_case(part.string())); });
+           std::ranges::any_of(below, [](const fs::path& part) { return names.contains(lower_case(part.string())); });
   });
   return files;
 }

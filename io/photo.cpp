@@ -98,6 +98,7 @@ class ColourRows {
  private:
   static cv::Mat looked_up(const cv::Mat1w& indices, const GDALColorTable& palette) {
     cv::Mat4b colours(indices.size());
+    // NOLINTNEXTLINE(modernize-use-ranges): OpenCV's iterators do not make a range
     std::transform(indices.begin(), indices.end(), colours.begin(), [&](int index) {
       const GDALColorEntry* entry = palette.GetColorEntry(index);
       return entry == nullptr ? cv::Vec4b(0, 0, 0, 255)

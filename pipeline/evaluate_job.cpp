@@ -160,6 +160,41 @@ Report report_robustness(const std::vector<Scorer>& scorers, double clean, const
   return rows;
 }
 
+Report evaluate_pixels(const inference::Model& model, const ModelEvaluation& options, Progress& progress) {
+  const DataSet data = list_data(options.scenes, options.labels, options.scene, progress);
+  std::vector<Example> examples = data.last_split(progress);
+  require_labels(examples);
+  Report facts;
+  const bool of_photos = model.contract.photo_size > 0 && are_photos(examples, options.scene);
+  if (of_photos) examples = readable_photos(unseen_photos(examples, model.contract, facts, progress), facts, progress);
+  BriefProgress brief(progress, "Scoring", examples.size());
+  Progress& own = examples.size() == 1 ? progress : brief;
+  Legend legend;
+  std::vector<Scorer> scorers;
+  for (const Example& example : examples) {
+    SceneOptions scene = options.scene;
+    if (of_photos) scene.photo_size = model.contract.photo_size;
+    ReferenceOptions reference = of_photos ? for_photos(options.reference, examples) : options.reference;
+    std::tie(scene.path, reference.path) = std::pair(example.scene, example.labels);
+    const Mapper mapper(scene, options.model, own);
+    if (scorers.empty()) {
+      legend = legend_for(mapper.legend(), reference.classes.empty() ? data.classes : reference.classes);
+      if (reference.unlabelled == Unlabelled::background) ensure_background(legend);
+      scorers.assign(options.robustness ? 1 + training::corruptions().size() : 1, {legend, mapper.legend()});
+    }
+    if (score_scene(mapper, reference, legend, scorers, own)) facts["design"] = nullptr;
+    facts.update({{"computed_in", to_string(mapper.precision())}, {"scenes", examples.size()}});
+    brief.next();
+  }
+  Report scores = scorers.front().report(examples.front().labels);
+  scores.update(facts);
+  if (facts.contains("design")) scores.update({{"points", scores["pixels"]}});
+  if (options.robustness)
+    scores.update({{"robustness", report_robustness(scorers, scores["mean_iou"], examples.front().labels)}});
+  if (!of_photos) warn_of_trained_ground(scores, progress);
+  return scores;
+}
+
 }  // namespace
 
 Report evaluate_map(const std::string& path, const std::string& confidence, const ReferenceOptions& options,
@@ -201,38 +236,7 @@ Report evaluate_model(const ModelEvaluation& options, Progress& progress) {
   if (model.contract.task == inference::Task::photos) return evaluate_classifier(std::move(model), options, progress);
   if (options.output)
     throw InputError("-o is for a classifier of photos. Other scores are printed; add --json to keep them.");
-  const DataSet data = list_data(options.scenes, options.labels, options.scene, progress);
-  std::vector<Example> examples = data.last_split(progress);
-  require_labels(examples);
-  Report facts;
-  const bool of_photos = model.contract.photo_size > 0 && are_photos(examples, options.scene);
-  if (of_photos) examples = readable_photos(unseen_photos(examples, model.contract, facts, progress), facts, progress);
-  BriefProgress brief(progress, "Scoring", examples.size());
-  Progress& own = examples.size() == 1 ? progress : brief;
-  Legend legend;
-  std::vector<Scorer> scorers;
-  for (const Example& example : examples) {
-    SceneOptions scene = options.scene;
-    if (of_photos) scene.photo_size = model.contract.photo_size;
-    ReferenceOptions reference = of_photos ? for_photos(options.reference, examples) : options.reference;
-    std::tie(scene.path, reference.path) = std::pair(example.scene, example.labels);
-    const Mapper mapper(scene, options.model, own);
-    if (scorers.empty()) {
-      legend = legend_for(mapper.legend(), reference.classes.empty() ? data.classes : reference.classes);
-      if (reference.unlabelled == Unlabelled::background) ensure_background(legend);
-      scorers.assign(options.robustness ? 1 + training::corruptions().size() : 1, {legend, mapper.legend()});
-    }
-    if (score_scene(mapper, reference, legend, scorers, own)) facts["design"] = nullptr;
-    facts.update({{"computed_in", to_string(mapper.precision())}, {"scenes", examples.size()}});
-    brief.next();
-  }
-  Report scores = scorers.front().report(examples.front().labels);
-  scores.update(facts);
-  if (facts.contains("design")) scores.update({{"points", scores["pixels"]}});
-  if (options.robustness)
-    scores.update({{"robustness", report_robustness(scorers, scores["mean_iou"], examples.front().labels)}});
-  if (!of_photos) warn_of_trained_ground(scores, progress);
-  return scores;
+  return evaluate_pixels(model, options, progress);
 }
 
 }  // namespace cropmap::pipeline

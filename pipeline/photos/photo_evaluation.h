@@ -14,6 +14,6 @@ std::vector<Example> unseen_photos(std::vector<Example> examples, const inferenc
 std::vector<Example> readable_photos(const std::vector<Example>& examples, Report& facts, Progress& progress);
 
 /// Scores a classifier on class folders.
-Report evaluate_classifier(inference::Model model, const ModelEvaluation& options, Progress& progress);
+Report evaluate_classifier(inference::Model model, const ModelEvaluation& options, Progress& user);
 
 }  // namespace cropmap::pipeline

@@ -83,7 +83,7 @@ void expect_learning(const Model& model, double loss, double gradient_sizes) {
 TEST_F(Classifiers, CannetComputesAndLearnsAsPlainPyTorchModulesDo) {
   const Model model = formula_model(inference::cannet(), 3, 3, kNormBatches);
   expect_from_every_runner(model, {0.37461, 0.354972, 0.270418, 0.231062, 0.407352, 0.361586});
-  expect_learning(model, 1.44185, 166314);
+  expect_learning(model, 1.44185, 166314);  // NOLINT(modernize-use-std-numbers): a loss, near log2(e) by chance
   EXPECT_NEAR(static_cast<double>(model.parameter_count()), 13.19e6, 0.1e6);
 }
 

@@ -132,7 +132,7 @@ TEST(Temperature, MakesTheStatedProbabilityTheRealOne) {
 
 TEST(Embedding, KeepsClustersTogether) {
   constexpr int kCount = 120;
-  std::mt19937 random(kCount);
+  std::mt19937 random(kCount);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::normal_distribution<float> noise;
   std::vector<std::vector<float>> vectors(kCount, std::vector<float>(50));
   for (int index = 0; index < kCount; ++index) {

@@ -89,9 +89,9 @@ cv::Mat1f detail_of(const cv::Mat1f& grey) {
   cv::Mat1f coarse;
   cv::GaussianBlur(grey, fine, {}, 0.8);
   cv::GaussianBlur(grey, coarse, {}, 2);
-  cv::Mat1f detail(fine - coarse);
+  const cv::Mat1f detail(fine - coarse);
   // A leaf's outline on a plain ground would outweigh all that lies within it.
-  return cv::Mat1f(detail / (cv::abs(detail) + 2));
+  return detail / (cv::abs(detail) + 2);
 }
 
 /// Compares two maps of detail within `part`. Where most of that is plain, as around a narrow leaf on paper, unlike
@@ -225,9 +225,10 @@ std::vector<std::pair<int, int>> DuplicateFinder::candidates() const {
       std::vector<int> order(count);
       for (int row = 0; row < likeness.rows; ++row) {
         std::iota(order.begin(), order.end(), 0);
-        const auto end = order.begin() + std::min(count, neighbours + 1);
-        std::ranges::partial_sort(order, end, std::greater{}, [&](int other) { return likeness(row, other); });
-        for (const int other : std::span(order.begin(), end)) {
+        const std::span nearest = std::span(order).first(std::min(count, neighbours + 1));
+        std::ranges::partial_sort(order, order.begin() + std::ssize(nearest), std::greater{},
+                                  [&](int other) { return likeness(row, other); });
+        for (const int other : nearest) {
           if (other != top + row) found.emplace_back(std::minmax(added[other], added[top + row]));
         }
       }
