@@ -104,7 +104,7 @@ class Qgis(unittest.TestCase):
             subprocess.run([PROGRAM, *words.split(), "--quiet", "--overwrite"], cwd=FOLDER, check=True)
         layer = core.QgsVectorLayer(str(FOLDER / "diagnosis/photos.gpkg"))
         self.assertEqual([item.label() for item in layer.renderer().legendSymbolItems()], NAMES)
-        self.assertEqual(layer.fields()["picture"].editorWidgetSetup().type(), "ExternalResource")
+        self.assertEqual(layer.fields().field("picture").editorWidgetSetup().type(), "ExternalResource")
         colour = COLOURS[NAMES.index(next(layer.getFeatures())["class"])]
         self.assertEqual(render(layer, "photos").pixelColor(raster.width() // 2, raster.height() // 2).name(), colour)
 

@@ -9,9 +9,9 @@ namespace {
 namespace fs = std::filesystem;
 using TrainingRun = Farm;
 
-void stop_once_there_is(const std::string& file, const std::string& command, int signal) {
+void stop_once(const std::function<bool()>& is_time, const std::string& command, int signal) {
   const Process process(command);
-  for (const Stopwatch clock; !fs::exists(file) && clock.seconds() < 120;)
+  for (const Stopwatch clock; !is_time() && clock.seconds() < 120;)
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   process.signal(signal);
   process.wait();
@@ -21,10 +21,14 @@ TEST_F(TrainingRun, AfterKillsItEndsWithTheSameModelAsWithout) {
   const std::string command =
       "train scene.tif --labels truth.tif --network lite --steps 400 --batch 4 --threads 1 --checkpoint 0.1 -o ";
   run_json(command + "whole.safetensors");
-  stop_once_there_is("m.checkpoint/state.safetensors", command + "m.safetensors", SIGTERM);
-  stop_once_there_is("m.checkpoint/best.safetensors", command + "m.safetensors", SIGKILL);
+  const fs::path state = "m.checkpoint/state.safetensors";
+  const fs::path best = "m.checkpoint/best.safetensors";
+  stop_once([&] { return fs::exists(state); }, command + "m.safetensors", SIGTERM);
+  // A state from before the first validation may be that of step 0.
+  stop_once([&] { return fs::exists(best) && fs::last_write_time(state) >= fs::last_write_time(best); },
+            command + "m.safetensors", SIGKILL);
   ASSERT_FALSE(fs::exists("m.safetensors"));
-  EXPECT_GT(mean_iou("m.checkpoint/best.safetensors"), 0.9);
+  EXPECT_GT(mean_iou(best), 0.9);
   EXPECT_THAT(run(command + "m.safetensors --seed 5").errors, HasSubstr("other data or settings"));
   EXPECT_EQ(run(command + "m.safetensors --seed 5 --overwrite --resume").exit_code, 2);
 
