@@ -99,7 +99,7 @@ Network cannet() {
           .size_multiple = 32,
           .published_weights = "timm/resnet18.a1_in1k",
           .modules = {"rfsc", "pca", "kan"},
-          .chip_size = 128,
+          .chip_size = 160,
           .batch_size = 16,
           .learning_rate = 2e-3,
           .most_steps = 20000};
