@@ -217,6 +217,7 @@ std::vector<std::pair<int, int>> DuplicateFinder::candidates() const {
   for (const auto& [kind, neighbours] : {std::pair(0, 12), std::pair(1, 4)}) {
     cv::Mat all;
     for (const int index : added) all.push_back(cv::Mat(summaries_[index].at(kind)).reshape(1, 1));
+    const int with_itself = std::min(count, neighbours + 1);
     const auto nearest_of = [&](std::size_t block) {
       const int top = static_cast<int>(block) * kRowsAtOnce;
       cv::Mat1f likeness;
@@ -225,10 +226,9 @@ std::vector<std::pair<int, int>> DuplicateFinder::candidates() const {
       std::vector<int> order(count);
       for (int row = 0; row < likeness.rows; ++row) {
         std::iota(order.begin(), order.end(), 0);
-        const std::span nearest = std::span(order).first(std::min(count, neighbours + 1));
-        std::ranges::partial_sort(order, order.begin() + std::ssize(nearest), std::greater{},
+        std::ranges::partial_sort(order, order.begin() + with_itself, std::greater{},
                                   [&](int other) { return likeness(row, other); });
-        for (const int other : nearest) {
+        for (const int other : std::span(order).first(with_itself)) {
           if (other != top + row) found.emplace_back(std::minmax(added[other], added[top + row]));
         }
       }
